@@ -1,0 +1,7 @@
+//go:build !unix
+
+package mem
+
+func mapAnonymous(size int) ([]byte, error) { return make([]byte, size), nil }
+
+func unmapAnonymous([]byte) {}
