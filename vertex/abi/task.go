@@ -66,6 +66,8 @@ type Task struct {
 
 	Found []uint32
 	Count uint64
+	// Arcs grows by the arcs that Push and Pull look at.
+	Arcs uint64
 }
 
 // Rows is a window on adjacency lists. The row of v is arcs [Offsets[v], Offsets[v+1]), of which

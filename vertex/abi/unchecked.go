@@ -22,6 +22,9 @@ func Elem[T any, I uint32 | int64](s []T, i I) *T {
 // Has reports whether v is in a bitmap.
 func Has(set []uint64, v uint32) bool { return *Elem(set, v>>6)>>(v&63)&1 != 0 }
 
+// Bit returns 1 if v is in a bitmap, and else 0.
+func Bit(set []uint64, v uint32) uint64 { return *Elem(set, v>>6) >> (v & 63) & 1 }
+
 // HasShared is Has for a bitmap that other threads add to.
 func HasShared(set []uint64, v uint32) bool {
 	return atomic.LoadUint64(Elem(set, v>>6))>>(v&63)&1 != 0

@@ -1,0 +1,131 @@
+// Package graph holds a graph as renumbered vertices and paged arcs, and builds one from edges.
+package graph
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tandemgraph/tandem/internal/ids"
+	"github.com/tandemgraph/tandem/internal/mem"
+)
+
+// Summary is what is known of a graph without touching its layouts. A .tdm file stores it.
+type Summary struct {
+	Vertices int `json:"vertices"`
+	// Linked counts the vertices that have arcs. They have the numbers below it.
+	Linked int `json:"linked"`
+	// Edges counts an undirected edge once, and Arcs twice unless it is a loop.
+	Edges    int64 `json:"edges"`
+	Arcs     int64 `json:"arcs"`
+	Directed bool  `json:"directed"`
+	Weighted bool  `json:"weighted"`
+	// ByDegree says that vertices are numbered by falling degree, and not in id order.
+	ByDegree     bool   `json:"by_degree"`
+	MaxOutDegree uint32 `json:"max_out_degree"`
+	MaxInDegree  uint32 `json:"max_in_degree"`
+	// HubShare is the share of all arc ends that the top 1% of the vertices hold.
+	HubShare float64 `json:"hub_share"`
+
+	KeepLoops        bool  `json:"keep_loops"`
+	LoopsKept        int64 `json:"loops_kept"`
+	LoopsDropped     int64 `json:"loops_dropped"`
+	DuplicatesMerged int64 `json:"duplicates_merged"`
+	// Duplicates is how repeated edges merge, as the user said it: min, max, sum or "".
+	Duplicates string `json:"duplicates"`
+
+	// These describe the finite weights.
+	MinWeight  float64 `json:"min_weight"`
+	MaxWeight  float64 `json:"max_weight"`
+	MeanWeight float64 `json:"mean_weight"`
+	// NonFinite is a weight that is not finite: NaN if there is one, else -Inf, +Inf or "".
+	NonFinite string `json:"non_finite"`
+}
+
+// Config says how layouts are made.
+type Config struct {
+	Threads int
+	Memory  *mem.Account
+	// PageArcs is the size of a page, RangeArcs that of a range, and RangeWidth the most
+	// vertices in one. Zero gives the tuned value; tests set small ones.
+	PageArcs, RangeArcs, RangeWidth int
+}
+
+// Stored supplies the parts of a graph that already exist, checked. Each is asked for once.
+type Stored interface {
+	IDs(ctx context.Context) (*ids.Table, error)
+	Order(ctx context.Context) (*Order, error)
+	// Rows and Tiles return nil for a layout that is not stored. The Out rows always are.
+	Rows(ctx context.Context, d Direction) (*Rows, error)
+	Tiles(ctx context.Context, d Direction) (*Tiles, error)
+}
+
+// Graph is immutable and safe for concurrent use. Each layout is made or loaded on first use.
+type Graph struct {
+	Summary
+	Config Config
+
+	stored Stored
+	ids    lazy[ids.Table]
+	order  lazy[Order]
+	rows   [Simple + 1]lazy[Rows]
+	tiles  [Simple + 1]lazy[Tiles]
+}
+
+// New returns the graph whose parts stored holds.
+func New(summary Summary, config Config, stored Stored) *Graph {
+	return &Graph{Summary: summary, Config: config, stored: stored}
+}
+
+// IDs returns the user's ids.
+func (g *Graph) IDs(ctx context.Context) (*ids.Table, error) {
+	return g.ids.get(func() (*ids.Table, error) { return g.stored.IDs(ctx) })
+}
+
+// Order returns the numbering of the vertices.
+func (g *Graph) Order(ctx context.Context) (*Order, error) {
+	return g.order.get(func() (*Order, error) { return g.stored.Order(ctx) })
+}
+
+// Rows returns the rows of a direction. Directions that hold the same arcs share one *Rows.
+func (g *Graph) Rows(ctx context.Context, d Direction) (*Rows, error) {
+	d = g.canonical(d)
+	return g.rows[d].get(func() (*Rows, error) { return g.stored.Rows(ctx, d) })
+}
+
+// Tiles returns the arcs of Rows(d) as tiles.
+func (g *Graph) Tiles(ctx context.Context, d Direction) (*Tiles, error) {
+	d = g.canonical(d)
+	return g.tiles[d].get(func() (*Tiles, error) { return g.stored.Tiles(ctx, d) })
+}
+
+func (g *Graph) canonical(d Direction) Direction {
+	if g.Directed || d == Simple && (g.Weighted || g.LoopsKept > 0) {
+		return d
+	}
+	return Out
+}
+
+// lazy is a value that is made once. A failure is not kept, since it may be one caller's
+// cancellation.
+type lazy[T any] struct {
+	value atomic.Pointer[T]
+	lock  sync.Mutex
+}
+
+func (l *lazy[T]) get(build func() (*T, error)) (*T, error) {
+	if value := l.value.Load(); value != nil {
+		return value, nil
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if value := l.value.Load(); value != nil {
+		return value, nil
+	}
+	value, err := build()
+	if err != nil {
+		return nil, err
+	}
+	l.value.Store(value)
+	return value, nil
+}

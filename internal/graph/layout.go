@@ -1,0 +1,74 @@
+package graph
+
+// Direction says which arcs a layout holds for a vertex.
+type Direction uint8
+
+// The directions. In an undirected graph the first three are the same.
+const (
+	Out    Direction = iota // the edges that leave it
+	In                      // the edges that enter it
+	Both                    // those two together, so two opposite edges give two arcs each way
+	Simple                  // its distinct neighbours but itself, without weights
+)
+
+// Reverse returns the direction that holds the same arcs by their other end.
+func (d Direction) Reverse() Direction {
+	if d <= In {
+		return In - d
+	}
+	return d
+}
+
+// Rows holds a row of arcs for each vertex, sorted by the other end, so hubs come first.
+type Rows struct {
+	// The row of v is Ends[Offsets[v]:Offsets[v+1]].
+	Offsets []uint64
+	Ends    []uint32
+	// A weighted graph has one of these, in step with Ends: the first if it loses nothing.
+	Weights32 []float32
+	Weights64 []float64
+	// Degrees holds the length of each row, and Heads its first end, or the vertex itself.
+	Degrees, Heads []uint32
+	// Cuts divides all vertices into ranges [Cuts[i], Cuts[i+1]) that are balanced by arcs and
+	// at most 65536 wide. All cuts but the last are multiples of 64.
+	Cuts []uint32
+	// Pages cover all vertices in order. Those of range i are Pages[FirstPage[i]:FirstPage[i+1]].
+	Pages     []Page
+	FirstPage []uint32
+}
+
+// Page is the rows of the vertices [First, End), which are the arcs [Lo, Hi), or else a slice of
+// the row of one hub, which then has pages of its own.
+type Page struct {
+	First, End uint32
+	Lo, Hi     uint64
+}
+
+// TileSources is the number of sources that a tile spans.
+const TileSources = 1 << 16
+
+// Tiles holds the arcs of a Rows by range of destinations, for dense sweeps on the CPU.
+type Tiles struct {
+	// Cuts are those of the rows of the reverse direction.
+	Cuts []uint32
+	// The tiles of range i are Tiles[FirstTile[i]:FirstTile[i+1]].
+	Tiles     []Tile
+	FirstTile []uint32
+	// Thin[i] is 1 if range i has too few arcs per tile to gain from tiles. It then has none,
+	// and a sweep reads its rows.
+	Thin []uint8
+	// Arcs holds (source-Tile.Source)<<16 | (destination-Cuts[i]), by source within a tile.
+	Arcs []uint32
+}
+
+// Tile is Arcs[Lo:Hi], never empty. Source is a multiple of TileSources.
+type Tile struct {
+	Lo, Hi uint64
+	Source uint64
+}
+
+// Order maps between a vertex's number, which layouts use, and its id's index.
+type Order struct {
+	Index  []uint32 // by number
+	Number []uint32 // by index
+}

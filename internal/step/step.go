@@ -1,0 +1,137 @@
+// Package step is the contract between the engine and its processors.
+package step
+
+import (
+	"context"
+	"unsafe"
+
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+// Setup is what a processor is opened with. It serves one run and that run's trials.
+type Setup struct {
+	Graph *graph.Graph
+	// StateSize is the size of a vertex's state in bytes.
+	StateSize int
+	// Prepare runs work that is done once per graph and placement, such as making or uploading
+	// a layout or compiling kernels, and keeps its time apart from the run's.
+	Prepare func(work func() error) error
+}
+
+// Call is one use of a program.
+type Call struct {
+	Program *abi.Program
+	// Params points to the program's struct, with its reductions at their identities.
+	// The processor merges into them what the call adds.
+	Params unsafe.Pointer
+	// Direction names the rows that the frontier sends along. It also decides Vertex.Degree.
+	Direction graph.Direction
+}
+
+// Traversal is how messages travel in a superstep.
+type Traversal uint8
+
+// The traversals. A program with All is always pulled.
+const (
+	// Push has the frontier send along its rows. It needs a program that is Pushable.
+	Push Traversal = iota + 1
+	// Pull has every vertex that is not settled look along its reverse row.
+	Pull
+	// Notify has only the frontier's neighbours pull. A GPU may take it as Pull.
+	Notify
+)
+
+// Pushable reports whether a program's messages can be combined by one atomic swap.
+func Pushable(p *abi.Program) bool {
+	return p.Traits.Has(abi.First) || p.SumSize == 4 || p.SumSize == 8
+}
+
+// Tally is the outcome of a call that makes a frontier.
+type Tally struct {
+	// Active is the size of the new frontier.
+	Active uint64
+	// Bucket is its priority, if it came from the buckets.
+	Bucket uint32
+}
+
+// Work is what a processor has done since its last Reset.
+type Work struct {
+	Arcs     uint64 // looked at
+	ToDevice uint64 // bytes; this counts from when the processor was opened
+}
+
+// Processor holds the state of all vertices and runs programs on it. Vertices are named by their
+// numbers. One goroutine uses it at a time. Beside the state it keeps:
+//
+//   - the sources;
+//   - the frontier;
+//   - the settled vertices: a superstep of a program with Settles or First begins by adding the
+//     frontier to them, and gives them no message; First also adds every vertex that it applies;
+//   - the waiting vertices, each in the bucket of its priority;
+//   - a stack of saved frontiers.
+type Processor interface {
+	// Reset zeroes the state and empties all of the above.
+	Reset(ctx context.Context) error
+	// SetSources makes the vertices, which are sorted and distinct, the sources and the frontier.
+	// It leaves no vertex settled or waiting.
+	SetSources(ctx context.Context, vertices []uint32) error
+	// Map maps all vertices, makes the chosen ones the frontier, and leaves no vertex settled
+	// or waiting.
+	Map(ctx context.Context, call *Call) (Tally, error)
+	// MapFrontier maps the frontier and keeps in it the chosen ones.
+	MapFrontier(ctx context.Context, call *Call) (Tally, error)
+	// Superstep sends from the frontier and applies. The active vertices are the next frontier,
+	// but a program with a Priority then goes through Schedule, and one with All ignores the
+	// frontier, leaves it empty, and only counts the active vertices.
+	Superstep(ctx context.Context, call *Call, how Traversal) (Tally, error)
+	// Schedule adds the frontier to the waiting vertices, and then takes from them as the new
+	// frontier those of the least priority. A priority is that of the vertex's current state,
+	// and counts as no less than the Bucket last returned since no vertex was left waiting by
+	// Reset, SetSources or Map.
+	Schedule(ctx context.Context, call *Call) (Tally, error)
+	// Save pushes a copy of the frontier on the stack.
+	Save(ctx context.Context) error
+	// Retrace pops the stack, which is not empty, and runs a superstep in which only the popped
+	// vertices receive, settled or not. All of them are the next frontier. The program has none
+	// of All, First and a Priority.
+	Retrace(ctx context.Context, call *Call) (Tally, error)
+	// FrontierArcs returns the summed lengths of the frontier's rows. The engine asks before most
+	// supersteps, so it should come with the frontier and need no trip of its own to a device.
+	FrontierArcs(ctx context.Context, d graph.Direction) (uint64, error)
+	// ReadStates returns the state in host memory. It is the caller's to keep after Close, and
+	// to change before WriteStates, but any other call may overwrite it.
+	ReadStates(ctx context.Context) ([]byte, error)
+	// WriteStates replaces the state by what ReadStates just returned.
+	WriteStates(ctx context.Context, states []byte) error
+	Work() Work
+	Close()
+}
+
+// Helper is a processor that pulls ranges of destinations for one that holds the state in host
+// memory. It keeps the graph's rows between supersteps, and nothing else.
+type Helper interface {
+	// Ready compiles the program and loads the rows, if that is not yet done. It alone of these
+	// methods calls Setup.Prepare.
+	Ready(ctx context.Context, call *Call) error
+	// Begin takes the inputs of a superstep. They do not change until its last Pull returns.
+	Begin(ctx context.Context, call *Call, in Inputs) error
+	// Pull overwrites out with the combined message (of Program.SumSize bytes, the identity if
+	// there is none) of each vertex in the ranges [first, end) of the reverse rows.
+	//
+	// For a program with First, which then has neither Gathers nor Improves, out gets a uint32
+	// for each vertex instead: a neighbour in the frontier, or the vertex itself if it has none
+	// or is settled.
+	Pull(ctx context.Context, first, end int, out []byte) error
+	// Work counts from when the helper was opened.
+	Work() Work
+	Close()
+}
+
+// Inputs are arrays and bitmaps by vertex. Messages is nil with First; Frontier is nil with All;
+// Closed, the settled vertices, is nil unless the program has Settles or First. States is needed
+// only by Improves.
+type Inputs struct {
+	Messages, States []byte
+	Frontier, Closed []uint64
+}
