@@ -1,0 +1,58 @@
+package tandem
+
+// Report says what a run did. Its JSON form is what --report writes.
+type Report struct {
+	Algorithm string  `json:"algorithm"`
+	Graph     Info    `json:"graph"`
+	Seconds   Seconds `json:"seconds"`
+	// Supersteps counts those of one trial.
+	Supersteps int `json:"supersteps"`
+	// Converged is false if the run stopped at its limit of rounds.
+	Converged bool `json:"converged"`
+	// ResumedFrom is the superstep at which the run took up a checkpoint, or 0.
+	ResumedFrom int         `json:"resumed_from"`
+	Processors  []Processor `json:"processors"`
+	Boundary    Boundary    `json:"boundary"`
+	Bytes       Bytes       `json:"bytes"`
+	// Figures holds what an algorithm finds of the graph as a whole, such as its "diameter".
+	Figures map[string]float64 `json:"figures,omitempty"`
+}
+
+// Seconds is where the time went.
+type Seconds struct {
+	// Load is the time that opening the graph took.
+	Load float64 `json:"load"`
+	// Prepare is work that is done once per graph and placement: layouts, uploads, kernels.
+	Prepare float64 `json:"prepare"`
+	// Run is the median of Trials. A trial goes from allocating the algorithm's state to the
+	// result being in host memory.
+	Run    float64   `json:"run"`
+	Write  float64   `json:"write"`
+	Trials []float64 `json:"trials"`
+}
+
+// Processor is the share that the CPU or one GPU had in the last trial. It counts arcs: an
+// undirected edge is two.
+type Processor struct {
+	Name           string  `json:"name"`
+	Rank           int     `json:"rank"`
+	VerticesOwned  int64   `json:"vertices_owned"`
+	EdgesOwned     int64   `json:"edges_owned"`
+	EdgesProcessed int64   `json:"edges_processed"`
+	Seconds        float64 `json:"seconds"`
+	// Supersteps counts those in which it processed edges.
+	Supersteps int `json:"supersteps"`
+}
+
+// Boundary counts the arcs that cross between owners, and the messages left after combining.
+type Boundary struct {
+	Edges    int64 `json:"edges"`
+	Messages int64 `json:"messages"`
+}
+
+// Bytes counts what was moved.
+type Bytes struct {
+	FromDisk     int64 `json:"from_disk"`
+	ToDevice     int64 `json:"to_device"`
+	BetweenRanks int64 `json:"between_ranks"`
+}
