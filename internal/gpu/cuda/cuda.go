@@ -1,0 +1,125 @@
+// Package cuda implements package device on NVIDIA's driver API and NVRTC.
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/tandemgraph/tandem/internal/dl"
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+)
+
+var driverPaths = map[string]string{"linux": "libcuda.so.1", "windows": "nvcuda.dll"}
+
+type api struct {
+	cu       *driver
+	version  int32 // of the driver: 12090 for CUDA 12.9
+	compiler *Compiler
+	cards    []card
+}
+
+// card is a device that has not been opened.
+type card struct {
+	id   int32
+	info device.Info
+	arch int // what to compile for
+}
+
+// Load loads the system's driver and NVRTC and finds the devices. If there are none, the error
+// says why. Without NVRTC they are listed, as unusable.
+func Load() (device.API, error) {
+	if err := dl.Unavailable(); err != nil {
+		return nil, err
+	}
+	path, ok := driverPaths[runtime.GOOS]
+	if !ok {
+		return nil, errors.New("NVIDIA has no driver for this system")
+	}
+	return load(path, compilerPaths)
+}
+
+// LoadFrom is Load with the two libraries named.
+func LoadFrom(driverPath, compilerPath string) (device.API, error) {
+	return load(driverPath, func(int32) []string { return []string{compilerPath} })
+}
+
+func load(driverPath string, compilerPaths func(driverMajor int32) []string) (device.API, error) {
+	library, err := dl.Open(driverPath)
+	if err != nil {
+		return nil, fmt.Errorf("no NVIDIA driver (%w): install it if this machine has an NVIDIA card", err)
+	}
+	a := &api{cu: new(driver)}
+	if err := library.Bind(a.cu); err != nil {
+		return nil, fmt.Errorf("%w: update the NVIDIA driver", err)
+	}
+	var s status
+	dl.Guard(func() { s = a.cu.Init(0) })
+	var count int32
+	if s == success {
+		a.cu.Version(&a.version)
+		s = a.cu.DeviceCount(&count)
+	}
+	if s != success {
+		return nil, fmt.Errorf("the NVIDIA driver does not start: %w; see what nvidia-smi says", a.cu.err(s))
+	}
+	if count == 0 {
+		return nil, errors.New("the NVIDIA driver has no devices; see what nvidia-smi says")
+	}
+	a.compiler, err = LoadCompiler(compilerPaths(a.version / 1000)...)
+	for index := range count {
+		a.cards = append(a.cards, a.describe(index, err))
+	}
+	return a, nil
+}
+
+func (a *api) describe(index int32, compilerErr error) card {
+	var c card
+	failure := a.cu.DeviceGet(&c.id, index)
+	note := func(s status) {
+		if failure == success {
+			failure = s
+		}
+	}
+	attribute := func(what int32) int {
+		var value int32
+		note(a.cu.DeviceAttribute(&value, what, c.id))
+		return int(value)
+	}
+	model := make([]byte, 256)
+	note(a.cu.DeviceName(&model[0], int32(len(model)), c.id))
+	var memory uintptr
+	note(a.cu.DeviceMemory(&memory, c.id))
+	c.info = device.Info{
+		Name:      fmt.Sprintf("cuda:%d", index),
+		Model:     dl.Text(model),
+		GPU:       true,
+		Bus:       fmt.Sprintf("%04x:%02x:%02x.0", attribute(attributePCIDomain), attribute(attributePCIBus), attribute(attributePCISlot)),
+		Memory:    int64(memory),
+		MaxBuffer: int64(memory),
+		Units:     attribute(attributeUnits),
+		MaxBlock:  attribute(attributeMaxBlock),
+	}
+	arch := attribute(attributeMajor)*10 + attribute(attributeMinor)
+	switch {
+	case failure != success:
+		c.info.Unusable = fmt.Sprintf("the driver cannot describe it: %v", a.cu.err(failure))
+	case compilerErr != nil:
+		c.info.Unusable = fmt.Sprintf("no NVRTC (%v): install the CUDA %d toolkit or conda's cuda-nvrtc=%[2]d, and point CUDA_PATH at it",
+			compilerErr, a.version/1000)
+	default:
+		if c.arch = a.compiler.archFor(arch); c.arch == 0 {
+			c.info.Unusable = fmt.Sprintf("NVRTC %d.%d cannot compile for its architecture, sm_%d: install a version that can",
+				a.compiler.major, a.compiler.minor, arch)
+		}
+	}
+	return c
+}
+
+func (a *api) Devices() []device.Info {
+	infos := make([]device.Info, len(a.cards))
+	for i, c := range a.cards {
+		infos[i] = c.info
+	}
+	return infos
+}
