@@ -3,7 +3,6 @@ package graph
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tandemgraph/tandem/internal/ids"
@@ -20,7 +19,8 @@ type Summary struct {
 	Arcs     int64 `json:"arcs"`
 	Directed bool  `json:"directed"`
 	Weighted bool  `json:"weighted"`
-	// ByDegree says that vertices are numbered by falling degree, and not in id order.
+	// ByDegree says that vertices are numbered by falling degree, and not in id order. That
+	// degree counts edges as they were listed, repeats included, so row lengths fall only roughly.
 	ByDegree     bool   `json:"by_degree"`
 	MaxOutDegree uint32 `json:"max_out_degree"`
 	MaxInDegree  uint32 `json:"max_in_degree"`
@@ -47,7 +47,8 @@ type Config struct {
 	Threads int
 	Memory  *mem.Account
 	// PageArcs is the size of a page, RangeArcs that of a range, and RangeWidth the most
-	// vertices in one. Zero gives the tuned value; tests set small ones.
+	// vertices in one. Zero gives the tuned value; tests set small ones. Layouts that are
+	// used together, stored or not, must have been made with the same values.
 	PageArcs, RangeArcs, RangeWidth int
 }
 
@@ -65,11 +66,14 @@ type Graph struct {
 	Summary
 	Config Config
 
-	stored Stored
+	stored Stored // nil if the graph was built
 	ids    lazy[ids.Table]
 	order  lazy[Order]
 	rows   [Simple + 1]lazy[Rows]
 	tiles  [Simple + 1]lazy[Tiles]
+	// inDegrees lets a directed graph cut its In rows without having them.
+	inDegrees lazy[[]uint32]
+	charge    atomic.Int64
 }
 
 // New returns the graph whose parts stored holds.
@@ -79,24 +83,38 @@ func New(summary Summary, config Config, stored Stored) *Graph {
 
 // IDs returns the user's ids.
 func (g *Graph) IDs(ctx context.Context) (*ids.Table, error) {
-	return g.ids.get(func() (*ids.Table, error) { return g.stored.IDs(ctx) })
+	return g.ids.get(ctx, func() (*ids.Table, error) { return g.stored.IDs(ctx) })
 }
 
 // Order returns the numbering of the vertices.
 func (g *Graph) Order(ctx context.Context) (*Order, error) {
-	return g.order.get(func() (*Order, error) { return g.stored.Order(ctx) })
+	return g.order.get(ctx, func() (*Order, error) { return g.stored.Order(ctx) })
 }
 
 // Rows returns the rows of a direction. Directions that hold the same arcs share one *Rows.
 func (g *Graph) Rows(ctx context.Context, d Direction) (*Rows, error) {
 	d = g.canonical(d)
-	return g.rows[d].get(func() (*Rows, error) { return g.stored.Rows(ctx, d) })
+	return g.rows[d].get(ctx, func() (*Rows, error) {
+		if g.stored != nil {
+			if rows, err := g.stored.Rows(ctx, d); rows != nil || err != nil {
+				return rows, err
+			}
+		}
+		return charged(g, func(l *ledger) (*Rows, error) { return g.deriveRows(ctx, l, d) })
+	})
 }
 
 // Tiles returns the arcs of Rows(d) as tiles.
 func (g *Graph) Tiles(ctx context.Context, d Direction) (*Tiles, error) {
 	d = g.canonical(d)
-	return g.tiles[d].get(func() (*Tiles, error) { return g.stored.Tiles(ctx, d) })
+	return g.tiles[d].get(ctx, func() (*Tiles, error) {
+		if g.stored != nil {
+			if tiles, err := g.stored.Tiles(ctx, d); tiles != nil || err != nil {
+				return tiles, err
+			}
+		}
+		return charged(g, func(l *ledger) (*Tiles, error) { return g.deriveTiles(ctx, l, d) })
+	})
 }
 
 func (g *Graph) canonical(d Direction) Direction {
@@ -104,28 +122,4 @@ func (g *Graph) canonical(d Direction) Direction {
 		return d
 	}
 	return Out
-}
-
-// lazy is a value that is made once. A failure is not kept, since it may be one caller's
-// cancellation.
-type lazy[T any] struct {
-	value atomic.Pointer[T]
-	lock  sync.Mutex
-}
-
-func (l *lazy[T]) get(build func() (*T, error)) (*T, error) {
-	if value := l.value.Load(); value != nil {
-		return value, nil
-	}
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	if value := l.value.Load(); value != nil {
-		return value, nil
-	}
-	value, err := build()
-	if err != nil {
-		return nil, err
-	}
-	l.value.Store(value)
-	return value, nil
 }
