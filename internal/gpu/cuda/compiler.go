@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/tandemgraph/tandem/internal/dl"
 )
@@ -54,6 +55,11 @@ func (c *Compiler) builtinsName() string {
 // the newest version first, and for each the loader's path before the usual prefixes.
 func compilerPaths(driverMajor int32) []string {
 	folders := []string{""}
+	if runtime.GOOS == "windows" { // where package dl does not search PATH by itself
+		folders = append(folders, slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool {
+			return !filepath.IsAbs(folder)
+		})...)
+	}
 	for _, prefix := range []string{os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), os.Getenv("CONDA_PREFIX"), "/usr/local/cuda"} {
 		if !filepath.IsAbs(prefix) {
 			continue

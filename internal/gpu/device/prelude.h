@@ -11,6 +11,7 @@ typedef ulong u64;
 
 #define TD_KERNEL __kernel void
 #define TD_FN static inline
+#define TD_INLINE static inline __attribute__((always_inline))
 #define TD_GLOBAL __global
 #define TD_RESTRICT restrict
 #define TD_SHARED __local     // declares a block's memory, at the top of a kernel
@@ -22,6 +23,8 @@ typedef ulong u64;
 #define td_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 // Orders shared memory within each aligned group of 32 threads. The whole block must call it.
 #define td_warp_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+// Orders the block's accesses to global memory too.
+#define td_full_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 // The atomics return the old value.
 #define td_atomic_add32(p, x) atomic_add(p, x)
@@ -50,6 +53,7 @@ typedef unsigned long long u64;
 
 #define TD_KERNEL extern "C" __global__ void
 #define TD_FN static __device__ __forceinline__
+#define TD_INLINE TD_FN
 #define TD_GLOBAL
 #define TD_RESTRICT __restrict__
 #define TD_SHARED __shared__
@@ -60,6 +64,7 @@ typedef unsigned long long u64;
 #define td_blocks() gridDim.x
 #define td_barrier() __syncthreads()
 #define td_warp_barrier() __syncwarp()
+#define td_full_barrier() __syncthreads()
 
 #define td_atomic_add32(p, x) atomicAdd(p, x)
 #define td_atomic_or32(p, x) atomicOr(p, x)
@@ -88,6 +93,16 @@ typedef int i32;
 typedef unsigned int u32;
 typedef float f32;
 typedef double f64;
+
+// Reads a word that other threads change with atomics. OpenCL 1.2 has no atomic load, so a race
+// detector is told what is meant by building with TD_ATOMIC_PEEK.
+#ifdef TD_ATOMIC_PEEK
+#define td_peek32(p) td_atomic_add32(p, 0u)
+#define td_peek64(p) td_atomic_add64(p, (u64)0)
+#else
+#define td_peek32(p) (*(volatile TD_GLOBAL u32 *)(p))
+#define td_peek64(p) (*(volatile TD_GLOBAL u64 *)(p))
+#endif
 
 // What a program may know of a vertex: abi.Vertex.
 typedef struct {

@@ -99,6 +99,17 @@ func openPoCL(t testing.TB, staged bool) device.Device {
 	return d
 }
 
+func openStandIn(t testing.TB, index int) device.Device {
+	t.Helper()
+	d := must(loadStandIn(t, StandInLibrary(t)).Open(index))(t)
+	t.Cleanup(func() {
+		if err := d.Close(); err != nil { // the stand-in reports leaks here
+			t.Error(err)
+		}
+	})
+	return d
+}
+
 // devices open a device that the test has to itself.
 var devices = []struct {
 	name string
@@ -106,6 +117,7 @@ var devices = []struct {
 }{
 	{"pocl", func(t testing.TB) device.Device { return openPoCL(t, false) }},
 	{"pocl-staged", func(t testing.TB) device.Device { return openPoCL(t, true) }},
+	{"stand-in", func(t testing.TB) device.Device { return openStandIn(t, 1) }},
 }
 
 var kernelChecks = []struct {
@@ -206,7 +218,8 @@ func checkRounding[F float32 | float64](r rig, kernel string) {
 	out := download[F](r, b)
 	for i := 0; i < len(in); i += 3 {
 		x, y, z := in[i], in[i+1], in[i+2]
-		if want := []F{F(x*y) - z, x / y, F(math.Sqrt(float64(x)))}; !slices.Equal(out[i:i+3], want) {
+		product := F(x * y) //nolint:unconvert // keeps Go from fusing it with the subtraction
+		if want := []F{product - z, x / y, F(math.Sqrt(float64(x)))}; !slices.Equal(out[i:i+3], want) {
 			r.Fatalf("%s of %v: got %v, want %v", kernel, in[i:i+3], out[i:i+3], want)
 		}
 	}
