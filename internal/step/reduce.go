@@ -51,3 +51,10 @@ func merge[T abi.Number](op abi.Op, into *T, x T) {
 		*into = max(*into, x)
 	}
 }
+
+// CopyParams returns a copy of a call's program struct.
+func CopyParams(call *Call) unsafe.Pointer {
+	copied := reflect.New(call.Program.Type)
+	copied.Elem().Set(reflect.NewAt(call.Program.Type, call.Params).Elem())
+	return copied.UnsafePointer()
+}

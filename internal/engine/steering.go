@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+// A pull pays when the frontier's arcs, times one of these, exceed the arcs that a pull would read.
+const (
+	// A search pulls only until it meets the frontier (Beamer's alpha).
+	searchGain = 30
+	// A push combines atomically at random places.
+	combiningGain = 5
+	// A push that first asks Improves seldom has to.
+	improvingGain = 2
+	// A notification reads the frontier's rows, and then its neighbours' (Garaph's rule).
+	notifyGain = 2
+)
+
+// A search goes on pulling while its frontier grows, or holds 1/searchStay of the vertices
+// (Beamer's beta).
+const searchStay = 18
+
+// steering is the one place that chooses between push, pull and notify.
+type steering struct {
+	graph  *graph.Graph
+	forced step.Traversal
+	// settledArcs estimates the arcs of the settled vertices, which a pull skips.
+	settledArcs uint64
+	// pulled says that the last superstep pulled, from a frontier of lastActive vertices.
+	pulled     bool
+	lastActive uint64
+}
+
+func newSteering(g *graph.Graph, forced step.Traversal) steering {
+	return steering{graph: g, forced: forced}
+}
+
+// restart says that no vertex is settled any more.
+func (s *steering) restart() { s.settledArcs, s.pulled = 0, false }
+
+func (s *steering) choose(ctx context.Context, lead step.Processor, call *step.Call, active uint64) (step.Traversal, error) {
+	sparse := step.Push
+	if !step.Pushable(call.Program) || s.forced == step.Notify {
+		sparse = step.Notify
+	}
+	switch {
+	case call.Program.Traits.Has(abi.All) || s.forced == step.Pull:
+		return step.Pull, nil
+	case s.forced != 0:
+		return sparse, nil
+	}
+	pull, err := s.pullPays(ctx, lead, call, active)
+	if s.pulled, s.lastActive = pull, active; pull {
+		return step.Pull, err
+	}
+	return sparse, err
+}
+
+func (s *steering) pullPays(ctx context.Context, lead step.Processor, call *step.Call, active uint64) (bool, error) {
+	g, traits := s.graph, call.Program.Traits
+	linked := uint64(max(g.Linked, 1))
+	total, longest := uint64(g.Arcs), uint64(max(g.MaxOutDegree, g.MaxInDegree))
+	if g.Directed && call.Direction >= graph.Both {
+		total, longest = 2*total, 2*longest
+	}
+	open, gain := total, uint64(combiningGain)
+	settles := traits.Has(abi.First | abi.Settles)
+	if settles {
+		open -= min(open, s.settledArcs)
+	}
+	// A pull also visits every vertex, or for a search every word of a bitmap.
+	visits := linked
+	switch {
+	case traits.Has(abi.First) && !traits.Has(abi.Improves):
+		gain, visits = searchGain, linked/2
+	case !step.Pushable(call.Program):
+		gain = notifyGain
+	case traits.Has(abi.Improves):
+		gain = improvingGain
+	}
+	// Counting the frontier's arcs is left out where its size already decides.
+	arcs, err := active*(total/linked+1), error(nil)
+	stay := gain == searchGain && s.pulled && (active >= s.lastActive || active > linked/searchStay)
+	worth := (open + visits) / gain
+	if !stay && active*longest > worth {
+		arcs, err = lead.FrontierArcs(ctx, call.Direction)
+	}
+	if settles {
+		s.settledArcs += arcs
+	}
+	return active > 0 && (stay || arcs > worth), err
+}

@@ -1,0 +1,166 @@
+// Package launch joins the public options and report to the planner and the engine. It is the one
+// harness that vertex programs and specialised kernels are placed and timed in.
+package launch
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/engine"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/plan"
+	"github.com/tandemgraph/tandem/internal/source"
+	"github.com/tandemgraph/tandem/internal/usage"
+)
+
+// Job is one call of an algorithm.
+type Job struct {
+	Graph     *graph.Graph
+	Order     *graph.Order
+	Placement engine.Placement
+	Report    tandem.Report
+
+	options   tandem.Options
+	release   func()
+	preparing bool
+	prepared  time.Duration
+	lastTime  time.Duration
+	announced time.Time
+}
+
+// Core returns the vertices and arcs of a public graph.
+func Core(g *tandem.Graph) *graph.Graph { return (*source.Graph)(g).Core() }
+
+func request(o tandem.Options) plan.Request {
+	return plan.Request{
+		On: o.On, Threads: o.Threads, Split: o.Split,
+		Traversal: o.Traversal, GPUKernel: o.GPUKernel, CacheDir: o.CacheDir,
+	}
+}
+
+// Specialise reports whether a specialised CPU kernel may stand in for a vertex program: the run is
+// on the CPU alone, and the user has not asked for a traversal.
+func Specialise(o tandem.Options) bool {
+	return request(o).CPUAlone() && (o.Traversal == "" || o.Traversal == "auto")
+}
+
+// Begin places an algorithm, and keeps the graph open until End.
+func Begin(ctx context.Context, g *tandem.Graph, o tandem.Options, algorithm string, reach plan.Reach) (*Job, error) {
+	if o.Trials < 0 {
+		return nil, usage.Errorf("--trials %d: want 1 or more", o.Trials)
+	}
+	core, release, err := hold(g)
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{Graph: core, options: o, release: release}
+	j.Report = tandem.Report{Algorithm: algorithm, Graph: g.Info(), Converged: true}
+	j.Report.Seconds.Load = (*source.Graph)(g).LoadSeconds()
+	err = j.Prepare(func() (err error) {
+		if j.Placement, err = plan.Choose(request(o), algorithm, reach); err != nil {
+			return err
+		}
+		if _, err = core.IDs(ctx); err != nil {
+			return err
+		}
+		j.Order, err = core.Order(ctx)
+		return err
+	})
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return j, nil
+}
+
+func hold(g *tandem.Graph) (*graph.Graph, func(), error) { return Core(g), func() {}, nil }
+
+// End lets go of the graph. The job's Order and Report stay valid.
+func (j *Job) End() { j.release() }
+
+// Prepare runs work that is done once per graph and placement, outside the time of a trial.
+func (j *Job) Prepare(work func() error) error {
+	if j.preparing {
+		return work()
+	}
+	start := time.Now()
+	j.preparing = true
+	err := work()
+	j.preparing = false
+	j.prepared += time.Since(start)
+	j.Report.Seconds.Prepare = j.prepared.Seconds()
+	return err
+}
+
+// Trials runs and times trial as often as the options say.
+func (j *Job) Trials(trial func() error) error {
+	seconds := &j.Report.Seconds
+	for range max(j.options.Trials, 1) {
+		start, before := time.Now(), j.prepared
+		if err := trial(); err != nil {
+			return err
+		}
+		j.lastTime = time.Since(start) - (j.prepared - before)
+		seconds.Trials = append(seconds.Trials, j.lastTime.Seconds())
+	}
+	sorted := slices.Sorted(slices.Values(seconds.Trials))
+	seconds.Run = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	return nil
+}
+
+// Progress tells the caller how far the run has come, unless it has just heard.
+// Only the goroutine that began the job calls it.
+func (j *Job) Progress(done, total int64) {
+	if j.options.Progress != nil && time.Since(j.announced) >= time.Second/10 {
+		j.announced = time.Now()
+		j.options.Progress(tandem.Progress{Stage: "running", Done: done, Total: total})
+	}
+}
+
+// Account enters in the report what the processors did in the last trial. The first is the one that
+// held the state.
+func (j *Job) Account(supersteps int, shares ...engine.Share) {
+	j.Report.Supersteps = supersteps
+	for i, share := range shares {
+		entry := tandem.Processor{
+			Name:           share.Name,
+			EdgesProcessed: int64(share.Arcs),
+			Seconds:        share.Busy.Seconds(),
+			Supersteps:     share.Supersteps,
+		}
+		if i == 0 {
+			entry.VerticesOwned, entry.EdgesOwned = int64(j.Graph.Vertices), j.Graph.Arcs
+			entry.Seconds = j.lastTime.Seconds()
+		}
+		j.Report.Processors = append(j.Report.Processors, entry)
+		j.Report.Bytes.ToDevice += int64(share.ToDevice)
+	}
+}
+
+// Direction returns the rows that a public direction names.
+func Direction(d tandem.Direction) (graph.Direction, error) {
+	rows := map[tandem.Direction]graph.Direction{tandem.In: graph.In, tandem.Both: graph.Both}[d]
+	return rows, usage.OneOf("--direction", string(d), string(tandem.Out), string(tandem.In), string(tandem.Both))
+}
+
+// Linked returns the vertices that have edges, in id order.
+func Linked(ctx context.Context, g *tandem.Graph) ([]tandem.Vertex, error) {
+	core, release, err := hold(g)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	order, err := core.Order(ctx)
+	if err != nil {
+		return nil, err
+	}
+	linked := make([]tandem.Vertex, 0, core.Linked)
+	for v, number := range order.Number {
+		if int(number) < core.Linked {
+			linked = append(linked, tandem.Vertex(v))
+		}
+	}
+	return linked, nil
+}
