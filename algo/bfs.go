@@ -1,0 +1,137 @@
+package algo
+
+import (
+	"context"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/vertex"
+)
+
+// BFSParams are the parameters of [BFS].
+type BFSParams struct {
+	// Sources holds at least one id.
+	Sources   []string
+	Direction tandem.Direction
+	// Parents asks for Hop.Parent.
+	Parents bool
+}
+
+// Hop is where a vertex lies in a breadth-first search.
+type Hop struct {
+	// Depth is the number of edges from the nearest source, or -1 if there is no path.
+	Depth int
+	// Parent comes before the vertex on a shortest path. A source is its own parent.
+	// It is 0 if parents were not asked for, or if there is no path.
+	Parent tandem.Vertex
+}
+
+// BFS returns each vertex's depth in a breadth-first search from the sources, in O(V + E).
+//
+// Its programs have no Combine, so the engine may let the unreached vertices look for the frontier
+// when that is large: Beamer, Asanović and Patterson, "Direction-Optimizing Breadth-First Search".
+func BFS(ctx context.Context, g *tandem.Graph, p BFSParams, o tandem.Options) (*tandem.Result[Hop], error) {
+	from, err := sources(g, "bfs", p.Sources)
+	if err != nil {
+		return nil, err
+	}
+	search := search{Sources: from, Direction: p.Direction}
+	depth := tandem.IntColumn("depth", func(h Hop) (int64, bool) { return int64(h.Depth), h.Depth >= 0 })
+	if !p.Parents {
+		levels, err := vertex.Solve(ctx, g, &levelSearch{search: search}, o)
+		if err != nil {
+			return nil, err
+		}
+		return present(g, "bfs", levels, func(level uint32) Hop { return Hop{Depth: int(level) - 1} }, depth), nil
+	}
+	tree, err := vertex.Solve(ctx, g, &treeSearch{search: search}, o)
+	if err != nil {
+		return nil, err
+	}
+	parent := tandem.VertexColumn("parent", func(h Hop) (tandem.Vertex, bool) { return h.Parent, h.Depth >= 0 })
+	return present(g, "bfs", tree, func(n node) Hop { return Hop{int(n.Level) - 1, n.Parent} }, depth, parent), nil
+}
+
+// search says where a traversal starts and which way it goes.
+type search struct {
+	Sources   []tandem.Vertex
+	Direction tandem.Direction
+}
+
+// A vertex's level is its depth plus 1, so that the zero state means unreached.
+type levelSearch struct {
+	search
+	Reach reach
+}
+
+func (d *levelSearch) Start(r *vertex.Run[uint32]) {
+	r.Follow(d.Direction)
+	r.SetSources(d.Sources...)
+	r.MapFrontier(&firstLevel{})
+	d.Reach.Level = 1
+}
+
+func (d *levelSearch) Step(r *vertex.Run[uint32]) bool {
+	d.Reach.Level++
+	r.Superstep(&d.Reach)
+	return r.Active() > 0
+}
+
+//tandem:program
+type firstLevel struct{}
+
+func (*firstLevel) Map(_ vertex.Info, level *uint32) bool {
+	*level = 1
+	return true
+}
+
+//tandem:program
+type reach struct{ Level uint32 }
+
+func (p *reach) Send(vertex.Info, *uint32) uint32 { return p.Level }
+
+func (*reach) Apply(_ vertex.Info, level *uint32, m uint32) bool {
+	*level = m
+	return true
+}
+
+// treeSearch is levelSearch with parents, which double the state.
+type treeSearch struct {
+	search
+	Adopt adopt
+}
+
+type node struct {
+	Level  uint32
+	Parent tandem.Vertex
+}
+
+func (d *treeSearch) Start(r *vertex.Run[node]) {
+	r.Follow(d.Direction)
+	r.SetSources(d.Sources...)
+	r.MapFrontier(&root{})
+	d.Adopt.Level = 1
+}
+
+func (d *treeSearch) Step(r *vertex.Run[node]) bool {
+	d.Adopt.Level++
+	r.Superstep(&d.Adopt)
+	return r.Active() > 0
+}
+
+//tandem:program
+type root struct{}
+
+func (*root) Map(v vertex.Info, s *node) bool {
+	*s = node{Level: 1, Parent: v.Index}
+	return true
+}
+
+//tandem:program
+type adopt struct{ Level uint32 }
+
+func (*adopt) Send(v vertex.Info, _ *node) tandem.Vertex { return v.Index }
+
+func (p *adopt) Apply(_ vertex.Info, s *node, parent tandem.Vertex) bool {
+	*s = node{Level: p.Level, Parent: parent}
+	return true
+}

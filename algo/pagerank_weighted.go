@@ -1,0 +1,116 @@
+package algo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/launch"
+	"github.com/tandemgraph/tandem/vertex"
+)
+
+// weightedPageRank is PageRank with a vertex's summed weights in place of its degree. It keeps
+// ranks in double precision, since weights span more than single precision can.
+func weightedPageRank(
+	ctx context.Context, g *tandem.Graph, w walk, o tandem.Options, column tandem.Column[float64],
+) (*tandem.Result[float64], error) {
+	if err := checkWeights(g, "pagerank --weighted"); err != nil {
+		return nil, err
+	}
+	if core := launch.Core(g); core.DuplicatesMerged > 0 && core.Duplicates == "" {
+		return nil, fmt.Errorf("%d repeated edges kept only their least weight, which is wrong for payments or clicks:\n"+
+			"read the edges with --duplicates sum, or say --duplicates min or max", core.DuplicatesMerged)
+	}
+	ranks, err := vertex.Solve(ctx, g, &weightedDriver{walk: w}, o)
+	if err != nil {
+		return nil, err
+	}
+	return present(g, "pagerank", ranks, func(s weighted) float64 { return s.Rank }, column), nil
+}
+
+// weighted is a vertex's rank and the summed weights of the edges that leave it.
+type weighted struct{ Rank, Total float64 }
+
+type weightedDriver struct {
+	walk
+	Program weightedRank
+	More    bool
+}
+
+func (d *weightedDriver) Start(r *vertex.Run[weighted]) {
+	r.SetSources(d.Sources...)
+	r.Follow(d.Direction)
+	r.Reverse()
+	first := weigh{Restart: d.spread(1, r.Vertices())}
+	r.Superstep(&first)
+	r.Reverse()
+	if first.Least.Value() < 1e-290 || first.Most.Value() > 1e290 {
+		r.Fail(errors.New("pagerank --weighted needs each vertex's weights to sum to 0, or to between 1e-290 and 1e290"))
+	}
+	d.Round = 0
+	d.More = d.next(r, &d.Program.round, first.Sunk.Value(), math.Inf(1))
+}
+
+func (d *weightedDriver) Step(r *vertex.Run[weighted]) bool {
+	if p := &d.Program; d.More {
+		r.Superstep(p)
+		d.More = d.next(r, &p.round, p.Sunk.Value(), p.Change.Value())
+	}
+	return d.More
+}
+
+// weightedSum adds up messages, each times the weight of its arc.
+type weightedSum struct{}
+
+func (*weightedSum) Gather(m, weight float64) float64 { return m * weight }
+
+func (*weightedSum) Combine(a, b float64) float64 { return a + b }
+
+// weigh, run against the edges, sums each vertex's weights and gives it its first rank.
+//
+//tandem:program all
+type weigh struct {
+	weightedSum
+	Restart restart
+	Sunk    vertex.Sum[float64]
+	Least   vertex.Min[float64]
+	Most    vertex.Max[float64]
+}
+
+func (*weigh) Send(vertex.Info, *weighted) float64 { return 1 }
+
+func (p *weigh) Apply(v vertex.Info, s *weighted, total float64) bool {
+	*s = weighted{Rank: p.Restart.at(v), Total: total}
+	if total == 0 {
+		p.Sunk.Add(s.Rank)
+	} else {
+		p.Least.Add(total)
+		p.Most.Add(total)
+	}
+	return true
+}
+
+//tandem:program all
+type weightedRank struct {
+	weightedSum
+	round
+}
+
+func (*weightedRank) Send(_ vertex.Info, s *weighted) float64 {
+	if s.Total == 0 {
+		return 0
+	}
+	return s.Rank / s.Total
+}
+
+func (p *weightedRank) Apply(v vertex.Info, s *weighted, received float64) bool {
+	next := p.Damping*received + p.Restart.at(v)
+	p.Change.Add(math.Abs(next - s.Rank))
+	if s.Total == 0 {
+		p.Sunk.Add(next)
+	}
+	s.Rank = next
+	return true
+}

@@ -1,0 +1,102 @@
+package algo
+
+import (
+	"context"
+	"math"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/vertex"
+)
+
+// WCC returns, for each vertex, the vertex with the smallest id in its weakly connected component.
+//
+// A breadth-first search from the vertex of highest degree finds what is usually most of the graph.
+// In the rest, each vertex passes on the smallest id that it has heard of, until none changes:
+// Slota, Rajamanickam and Madduri, "BFS and Coloring-based Parallel Algorithms for Strongly Connected
+// Components and Related Problems".
+func WCC(ctx context.Context, g *tandem.Graph, o tandem.Options) (*tandem.Result[tandem.Vertex], error) {
+	labels, err := vertex.Solve(ctx, g, &componentDriver{}, o)
+	if err != nil {
+		return nil, err
+	}
+	return present(g, "wcc", labels, itself, vertexColumn("component")), nil
+}
+
+type componentDriver struct {
+	Flooding bool
+	// Least is the smallest vertex that the flood has reached.
+	Least tandem.Vertex
+	Flood flood
+}
+
+// flooded is the label of a vertex that the search has reached.
+const flooded tandem.Vertex = math.MaxUint32
+
+func (d *componentDriver) Start(r *vertex.Run[tandem.Vertex]) {
+	r.Follow(tandem.Both)
+	var hub findHub
+	r.Map(&hub)
+	d.Flooding, d.Least = true, tandem.Vertex(hub.Best.Value())
+	r.SetSources(d.Least)
+}
+
+func (d *componentDriver) Step(r *vertex.Run[tandem.Vertex]) bool {
+	if !d.Flooding {
+		r.Superstep(&smallest{})
+		return r.Active() > 0
+	}
+	if r.Superstep(&d.Flood); r.Active() > 0 {
+		d.Least = min(d.Least, tandem.Vertex(d.Flood.Least.Value()))
+		return true
+	}
+	d.Flooding = false
+	r.Map(&firstLabel{Flooded: d.Least})
+	return r.Active() > 0
+}
+
+//tandem:program
+type findHub struct{ Best vertex.Max[uint64] }
+
+func (p *findHub) Map(v vertex.Info, _ *tandem.Vertex) bool {
+	p.Best.Add(uint64(v.Degree)<<32 | uint64(v.Index))
+	return false
+}
+
+//tandem:program
+type flood struct{ Least vertex.Min[uint64] }
+
+func (*flood) Send(vertex.Info, *tandem.Vertex) tandem.Vertex { return flooded }
+
+func (p *flood) Apply(v vertex.Info, label *tandem.Vertex, m tandem.Vertex) bool {
+	p.Least.Add(uint64(v.Index))
+	*label = m
+	return true
+}
+
+//tandem:program
+type firstLabel struct{ Flooded tandem.Vertex }
+
+func (p *firstLabel) Map(v vertex.Info, label *tandem.Vertex) bool {
+	if *label == flooded || v.Source {
+		*label = p.Flooded
+		return false
+	}
+	*label = v.Index
+	return v.Degree > 0
+}
+
+//tandem:program
+type smallest struct{}
+
+func (*smallest) Send(_ vertex.Info, label *tandem.Vertex) tandem.Vertex { return *label }
+
+func (*smallest) Improves(label *tandem.Vertex, m tandem.Vertex) bool { return m < *label }
+
+func (*smallest) Identity() tandem.Vertex { return math.MaxUint32 }
+
+func (*smallest) Combine(a, b tandem.Vertex) tandem.Vertex { return min(a, b) }
+
+func (*smallest) Apply(_ vertex.Info, label *tandem.Vertex, m tandem.Vertex) bool {
+	*label = m
+	return true
+}
