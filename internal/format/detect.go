@@ -1,0 +1,140 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+)
+
+const (
+	exportEdges = "export the edges as CSV"
+	unpackFirst = "unpack it first, or use gzip or zstd"
+)
+
+var errBinary = errors.New("this is binary data, or UTF-16 without a byte-order mark; save the edges as UTF-8 text")
+
+// A foreign format is one that is recognised only so that it is never taken for an edge list.
+type foreign struct{ name, advice string }
+
+func (f foreign) Error() string {
+	return fmt.Sprintf("this is %s, which Tandem does not read; %s", f.name, f.advice)
+}
+
+var binarySignatures = []struct {
+	offset int
+	magic  string
+	foreign
+}{
+	{0, "PK\x03\x04", foreign{"a zip archive or an Excel workbook (xlsx)", "unpack it, or save the sheet as CSV"}},
+	{0, "\xd0\xcf\x11\xe0", foreign{"an Excel workbook (xls)", "save the sheet as CSV"}},
+	{4, "1AY&SY", foreign{"bzip2 data", unpackFirst}},
+	{0, "\xfd7zXZ\x00", foreign{"xz data", unpackFirst}},
+	{0, "7z\xbc\xaf\x27\x1c", foreign{"a 7-Zip archive", unpackFirst}},
+	{0, "Rar!\x1a\x07", foreign{"a RAR archive", unpackFirst}},
+	{0, "\x04\x22\x4d\x18", foreign{"LZ4 data", unpackFirst}},
+	{0, "\xff\x06\x00\x00sNaPpY", foreign{"Snappy data", unpackFirst}},
+	{257, "ustar\x00", foreign{"a tar archive", "unpack it first"}},
+	{257, "ustar  \x00", foreign{"a tar archive", "unpack it first"}},
+	{0, "SQLite format 3\x00", foreign{"an SQLite database", exportEdges}},
+	{0, "ARROW1\x00", foreign{"an Arrow or Feather file", "save it as Parquet"}},
+	{0, "Obj\x01", foreign{"an Avro file", "save it as Parquet"}},
+	{0, "\x93NUMPY", foreign{"a NumPy array", exportEdges}},
+	{0, "\x89HDF\r\n", foreign{"an HDF5 file", exportEdges}},
+	{0, "MATLAB 5.0 MAT-file", foreign{"a MATLAB file", "save the matrix as Matrix Market"}},
+	{0, "%PDF-", foreign{"a PDF document", exportEdges}},
+	{0, "\xff\xfe\x00\x00", foreign{"UTF-32 text", "save it as UTF-8"}},
+	{0, "\x00\x00\xfe\xff", foreign{"UTF-32 text", "save it as UTF-8"}},
+}
+
+// A signature gives a format that is read, or else one that is refused.
+type signature struct {
+	pattern *regexp.Regexp
+	format  string
+	foreign foreign
+}
+
+var textSignatures = sync.OnceValue(func() []signature {
+	const comments = `^(?:\s*(?:[#%]|//).*\n)*\s*`
+	read := func(format, pattern string) signature {
+		return signature{pattern: regexp.MustCompile(pattern), format: format}
+	}
+	refuse := func(name, advice, pattern string) signature {
+		return signature{pattern: regexp.MustCompile(pattern), foreign: foreign{name, advice}}
+	}
+	return []signature{
+		read(mtxFormat, `(?i)^\s*%%? ?MatrixMarket\s`),
+		read(ligraFormat, `^\s*(Weighted)?AdjacencyGraph\s`),
+		read(dimacsFormat, `^(?:\s*c(?:[ \t].*)?\r?\n)*\s*p[ \t]+(?:sp|edges?|col|tw|max|min|asn|cnf)[ \t]+\d+[ \t]+\d+\s`),
+		refuse("GraphML", exportEdges, `(?s)^\s*(<[?!].*)?<graphml[\s>]`),
+		refuse("GEXF", exportEdges, `(?s)^\s*(<[?!].*)?<gexf[\s>]`),
+		refuse("a web page (HTML)", "download the raw file", `(?i)^\s*<(!doctype html|html[\s>])`),
+		refuse("XML", exportEdges, `^\s*<(\?xml|!--|\w+(\s+[\w:]+=|>\s*<\w+>.*</|>\r?\n))`),
+		refuse("GML", exportEdges, comments+`(?i:(?:creator|version|comment)\s.*\s+)*graph\s*\[(\s|$)`),
+		refuse("a Pajek file", exportEdges, comments+`(?i)\*(network\s|vertices\s+\d)`),
+		refuse("a Graphviz (DOT) file", exportEdges, comments+`(?i)(strict\s+)?(di)?graph(\s+(\w+|"[^"]*"))?\s*\{`),
+		refuse("a GDF file", exportEdges, `(?i)^\s*nodedef>`),
+		refuse("a UCINET DL file", exportEdges, `(?i)^\s*dl[\s,]+n\s*=`),
+		refuse("JSON", exportEdges, `^\s*(\{\s*("[^"\n]*"\s*:|\}\s*$)|\[\s*([\[{"]|\]\s*$|-?\d+\s*,\s*-?\d+[^\]\n]*\]\s*(\n|$)))`),
+		refuse("a Git LFS pointer", "get the file itself with git lfs pull", `^version https://git-lfs`),
+	}
+})
+
+var formatOfExtension = map[string]string{
+	".mtx": mtxFormat, ".graph": metisFormat, ".mgraph": metisFormat, ".metis": metisFormat,
+	".gr": dimacsFormat, ".dimacs": dimacsFormat, ".adj": adjacencyFormat, ".adjlist": adjacencyFormat,
+	".parquet": parquetFormat, ".pq": parquetFormat,
+}
+
+// These have no signature, or one that a long preamble can hide.
+var foreignExtensions = map[string]string{
+	".graphml": "GraphML", ".gml": "GML", ".gexf": "GEXF", ".paj": "a Pajek file", ".dot": "a Graphviz (DOT) file",
+	".json": "JSON", ".jsonl": "JSON", ".sif": "a Cytoscape SIF file", ".tgf": "a TGF file",
+	".nt": "RDF", ".ttl": "RDF", ".lgl": "an LGL file",
+}
+
+// detect returns the format of a source, which is given if that is not empty, and readies text for reading.
+func detect(s *source, given string) (string, error) {
+	if s.starts("\x89TDM\r\n\x1a\n") {
+		return "", errors.New("this is a stored graph (.tdm), which opens only as an uncompressed file given by its own path")
+	}
+	for _, signature := range binarySignatures {
+		if bytes.HasPrefix(s.head[min(signature.offset, len(s.head)):], []byte(signature.magic)) {
+			return "", signature.foreign
+		}
+	}
+	// PAR1 is also a gene, so the signature needs binary data after it.
+	if s.starts("PAR1") && isBinary(s.head) {
+		if given != "" && given != parquetFormat {
+			return "", usagef("this is a Parquet file, which --format %s cannot read", given)
+		}
+		return parquetFormat, nil
+	}
+	if err := s.decode(); err != nil {
+		return "", err
+	}
+	if isBinary(s.head[:min(len(s.head), 1<<10)]) {
+		return "", errBinary
+	}
+	if given != "" {
+		return given, nil
+	}
+	for _, signature := range textSignatures() {
+		if signature.pattern.Match(s.head[:min(len(s.head), headSize)]) {
+			if signature.format == "" {
+				return "", signature.foreign
+			}
+			return signature.format, nil
+		}
+	}
+	if name, ok := foreignExtensions[s.extension()]; ok {
+		return "", foreign{"named like " + name, exportEdges + ", or pass --format edges if it is an edge list"}
+	}
+	if format, ok := formatOfExtension[s.extension()]; ok {
+		return format, nil
+	}
+	return edgesFormat, nil
+}
+
+func isBinary(text []byte) bool { return bytes.IndexByte(text, 0) >= 0 }

@@ -1,0 +1,85 @@
+package format
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// vertexNames are the known names of a list's column of ids, best first, as plainName spells them.
+var vertexNames = []string{"id", "vertex", "node", "vertexid", "nodeid", "name"}
+
+// readVertices declares the ids in the first column of a list, or in its column named id.
+func (l *loader) readVertices(ctx context.Context) error {
+	s, err := open(ctx, l.Vertices, l.Stdin, l.advance)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if _, err := detect(s, edgesFormat); err != nil {
+		return locate(s.name, 0, fmt.Errorf("--vertices needs text with one id a line: %s", err.Error()))
+	}
+	d, column := l.vertexLayout(s)
+	l.reading.Vertices = printable(filepath.Base(l.Vertices))
+	l.reading.note("vertices from %s", l.reading.Vertices)
+	return scan(ctx, s, l.workers, framing{limit: maxLine, cut: d.cut}, func(w *worker, b block) error {
+		c := &w.cursor
+		for c.start(d, b.text); c.p < len(c.text); w.line += int64(c.lines) {
+			if err := c.record(); err != nil {
+				return err
+			}
+			if id := fieldAt(c.fields, column); len(id) > 0 {
+				if err := w.addVertex(id); err != nil {
+					return err
+				}
+			} else if slices.ContainsFunc(c.fields, func(field []byte) bool { return len(field) > 0 }) {
+				return errEmptyID
+			}
+		}
+		return nil
+	})
+}
+
+// vertexLayout consumes any header of a list of vertices, and returns its dialect and column of ids.
+func (l *loader) vertexLayout(s *source) (d dialect, column int) {
+	d = dialect{s.takeSepLine(), true}
+	if d.delimiter == 0 {
+		d.delimiter = l.vertexDelimiter(s)
+	}
+	rows := sample(d, s.lines(), 0, guessRows)
+	if len(rows) == 0 || l.NoHeader || s.extension() == ".v" {
+		return d, 0
+	}
+	names := plainNames(rows[0].cells)
+	column = slices.IndexFunc(rows[0].cells, func(name string) bool { return strings.HasSuffix(name, ":ID") || strings.Contains(name, ":ID(") })
+	for _, name := range vertexNames {
+		if column < 0 {
+			column = slices.Index(names, name)
+		}
+	}
+	if column < 0 {
+		if column = 0; isNumber(rows[0].cells[0]) || !allIntegers(rows[1:], 0) {
+			return d, 0
+		}
+	}
+	l.reading.note("%s has the header %s", printable(filepath.Base(s.path)), show(rows[0].cells[column]))
+	s.skip(rows[0].end)
+	return dialect{delimiter: d.delimiter}, column
+}
+
+// vertexDelimiter returns the delimiter that splits every row alike, or one that splits none, so that
+// an id alone on its line may hold spaces and commas.
+func (l *loader) vertexDelimiter(s *source) byte {
+	for _, delimiter := range []byte(delimiters) {
+		rows := sample(dialect{delimiter, true}, s.lines(), 0, guessRows)
+		width, share := usualWidth(rows)
+		table := delimiter == '\t' || l.reading.Delimiter == string(rune(delimiter)) ||
+			delimiter != ' ' && (s.extension() == ".csv" || len(rows) > 0 && slices.Contains(vertexNames, plainName(rows[0].cells[0])))
+		if width > 1 && table && (share == 1 || s.extension() == ".csv") || delimiter == ' ' && (l.reading.Delimiter == " " || allIntegers(rows, 0)) {
+			return delimiter
+		}
+	}
+	return '\t'
+}

@@ -1,0 +1,95 @@
+package format
+
+import (
+	"github.com/tandemgraph/tandem/internal/ids"
+	"github.com/tandemgraph/tandem/internal/mem"
+)
+
+// A worker is what one goroutine reads with and into.
+type worker struct {
+	*loader
+	batch  *ids.Batch
+	buffer []byte
+	cursor cursor
+
+	edges sink
+	// mutual holds the edges that their row marks as undirected.
+	mutual sink
+	// lone holds declared vertices, each as a loop that is no part of the graph.
+	lone sink
+
+	source *source
+	line   int64 // or row, in a format without lines
+	seen   [oddities]sighting
+
+	_ [64]byte // keeps the next worker off this one's last cache line
+}
+
+// An oddity is something in the input that can only be judged once all of it is read.
+type oddity int
+
+const (
+	oddWeight     oddity = iota
+	decimalPoint         // a weight that was read with a decimal point
+	decimalComma         // a weight that can only have a decimal comma
+	doubtfulComma        // a weight whose comma could separate thousands
+	shortRow
+	repeatedHeader
+	oddities
+)
+
+// A sighting is the first place of an oddity. Its source is nil if there is none.
+type sighting struct {
+	source *source
+	line   int64
+	text   string
+}
+
+func (w *worker) see(kind oddity, text []byte) {
+	if w.seen[kind].source == nil {
+		w.seen[kind] = sighting{w.source, w.line, show(text)}
+	}
+}
+
+// first returns the earliest sighting of an oddity by any worker.
+func (l *loader) first(kind oddity) (first sighting, ok bool) {
+	for _, w := range l.workers {
+		s := w.seen[kind]
+		if s.source != nil && (!ok || s.source.part < first.source.part || s.source == first.source && s.line < first.line) {
+			first, ok = s, true
+		}
+	}
+	return first, ok
+}
+
+func (w *worker) addEdge(to *sink, source, target []byte, weight float64) error {
+	ends, err := to.add(weight)
+	if err != nil {
+		return err
+	}
+	if err := w.batch.Text(&ends[0], source); err != nil {
+		return err
+	}
+	return w.batch.Text(&ends[1], target)
+}
+
+func (w *worker) addIntEdge(to *sink, source, target int64, weight float64) error {
+	ends, err := to.add(weight)
+	if err != nil {
+		return err
+	}
+	if err := w.batch.Int(&ends[0], source); err != nil {
+		return err
+	}
+	return w.batch.Int(&ends[1], target)
+}
+
+func (w *worker) addVertex(id []byte) error { return w.addEdge(&w.lone, id, id, 0) }
+
+func (w *worker) free() {
+	for _, s := range []*sink{&w.edges, &w.mutual, &w.lone} {
+		s.release(s.take()...)
+	}
+	mem.Free(w.Memory, w.buffer)
+	w.buffer = nil
+}

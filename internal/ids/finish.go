@@ -1,0 +1,145 @@
+package ids
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/par"
+)
+
+// span is how many values a worker takes between looks at the context.
+const span = 1 << 16
+
+// Finish returns the ids in their order, and the index in that table of each key; the index is nil
+// if the keys are the indexes. lists must hold every key in use, with all batches flushed, and Finish
+// may renumber the keys in them. The results are charged to the set's account.
+func (s *Set) Finish(ctx context.Context, threads int, lists [][]uint32) (*Table, []uint32, error) {
+	if s.count.Load() == 0 {
+		total, tops := 0, make([]uint32, len(lists)+1)
+		for _, keys := range lists {
+			total += len(keys)
+		}
+		if err := par.For(ctx, threads, len(lists), func(_, i int) error {
+			tops[i] = highest(lists[i])
+			return nil
+		}); err != nil {
+			return nil, nil, err
+		}
+		// The index of dense keys must not dwarf the lists themselves.
+		if top := int(slices.Max(tops)); top < 2*total+span {
+			return s.finishDense(ctx, threads, lists, top+1)
+		}
+	}
+	if err := par.For(ctx, threads, len(lists), func(_, i int) error { return s.renumber(lists[i]) }); err != nil {
+		return nil, nil, err
+	}
+	return s.finishHashed(ctx, threads)
+}
+
+func highest(keys []uint32) uint32 {
+	var a, b uint32
+	for ; len(keys) > 2; keys = keys[2:] {
+		a, b = max(a, keys[0]), max(b, keys[1])
+	}
+	for _, key := range keys {
+		a = max(a, key)
+	}
+	return max(a, b)
+}
+
+// renumber moves the integers that were their own keys into the table, and has all keys count from 0.
+func (s *Set) renumber(keys []uint32) error {
+	batch := s.Batch()
+	for part := range slices.Chunk(keys, 16*batchSize) {
+		for i, key := range part {
+			if key < OwnKeys {
+				if err := batch.inline(&part[i], uint64(key), tagInt); err != nil {
+					return err
+				}
+			}
+		}
+		if err := batch.Flush(); err != nil {
+			return err
+		}
+		for i := range part {
+			part[i] -= OwnKeys
+		}
+	}
+	return nil
+}
+
+// finishDense orders keys below limit that are all their own ids.
+func (s *Set) finishDense(ctx context.Context, threads int, lists [][]uint32, limit int) (*Table, []uint32, error) {
+	seen, err := mem.Scratch[atomic.Uint64](s.account, (limit+63)/64)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer mem.Free(s.account, seen)
+	if err := par.For(ctx, threads, len(lists), func(_, i int) error {
+		mark(seen, lists[i])
+		return nil
+	}); err != nil {
+		return nil, nil, err
+	}
+	count := 0
+	for i := range seen {
+		count += bits.OnesCount64(seen[i].Load())
+	}
+	if count == limit || count == 0 {
+		return NewRange(0, count), nil, nil
+	}
+	values, index, err := makePair[int64](s.account, count, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	next := 0
+	for i := range seen {
+		for word := seen[i].Load(); word != 0; word &= word - 1 {
+			key := i*64 + bits.TrailingZeros64(word)
+			values[next], index[key] = int64(key), uint32(next)
+			next++
+		}
+	}
+	return s.intTable(values), index, nil
+}
+
+func mark(seen []atomic.Uint64, keys []uint32) {
+	for _, key := range keys {
+		if word, bit := &seen[key/64], uint64(1)<<(key%64); word.Load()&bit == 0 {
+			word.Or(bit)
+		}
+	}
+}
+
+// makePair allocates a table's array and an index, or neither.
+func makePair[T any](account *mem.Account, count, keys int) ([]T, []uint32, error) {
+	values, err := mem.Make[T](account, count)
+	if err != nil {
+		return nil, nil, err
+	}
+	index, err := mem.Make[uint32](account, keys)
+	if err != nil {
+		mem.Drop(account, values)
+		return nil, nil, err
+	}
+	return values, index, nil
+}
+
+// intTable returns the table of rising values, of which there is at least one.
+func (s *Set) intTable(values []int64) *Table {
+	if n := len(values); values[n-1]-values[0] == int64(n-1) {
+		mem.Drop(s.account, values)
+		return NewRange(values[0], n)
+	}
+	return &Table{Kind: Ints, Count: len(values), Ints: values}
+}
+
+// Drop ends the charge for a table from Finish. The table stays valid.
+func (t *Table) Drop(account *mem.Account) {
+	mem.Drop(account, t.Ints)
+	mem.Drop(account, t.Offsets)
+	mem.Drop(account, t.Text)
+}
