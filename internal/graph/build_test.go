@@ -3,6 +3,7 @@ package graph_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -40,8 +41,11 @@ func verify(t failer, g *graph.Graph, c graphtest.Case, rules graph.Rules, direc
 		t.Fatalf("summary:\n got %+v\nwant %+v with mean %v", g.Summary, want, mean)
 	}
 	order := must(g.Order(ctx))
-	if !slices.Equal(order.Index, plainOrder(c, rules, g.ByDegree)) {
+	if !slices.Equal(order.Index, plainOrder(c, rules, g.ByDegree)) || order.Check(ctx, g.Vertices, 2) != nil {
 		t.Fatalf("the order is wrong")
+	}
+	if !slices.EqualFunc(listed(g), edges, sameEdge) {
+		t.Fatalf("the listing is wrong")
 	}
 	exact := !slices.ContainsFunc(edges, func(e edge) bool {
 		return float64(float32(e.Weight)) != e.Weight && !math.IsNaN(e.Weight)
@@ -57,12 +61,25 @@ func verify(t failer, g *graph.Graph, c graphtest.Case, rules graph.Rules, direc
 		if (rows.Weights32 != nil) != (weighted && exact) || (rows.Weights64 != nil) != (weighted && !exact) {
 			t.Fatalf("direction %d has the wrong kind of weights", d)
 		}
+		if err := errors.Join(g.CheckRows(ctx, rows, d, 2), rows.Check(ctx, g.Vertices, 2), tiles.Check(ctx, g.Vertices, 2)); err != nil {
+			t.Fatalf("direction %d: %v", d, err)
+		}
 		verifyPages(t, g, rows)
 		if !slices.Equal(tiles.Cuts, must(g.Rows(ctx, d.Reverse())).Cuts) {
 			t.Fatalf("direction %d: the tiles are not cut as the reverse rows are", d)
 		}
 		verifyTiles(t, tiles, arcs)
 	}
+}
+
+func listed(g *graph.Graph) (edges []edge) {
+	listing := must(g.Listing(context.Background()))
+	for i, end := range listing.Cuts[1:] {
+		for e := range listing.Span(listing.Cuts[i], end) {
+			edges = append(edges, edge{From: e.Source, To: e.Target, Weight: e.Weight})
+		}
+	}
+	return edges
 }
 
 func arcsOf(rows *graph.Rows) (arcs []edge) {

@@ -1,6 +1,9 @@
 package graph
 
-import "context"
+import (
+	"context"
+	"math/bits"
+)
 
 type key interface{ uint32 | uint64 }
 
@@ -15,16 +18,20 @@ const digitBits = 11
 
 type digitCounts [2][1 << digitBits]uint32
 
-// radixSort sorts data, which is shorter than 2^32, by the low bits of its keys, least digit first.
+// keyRange is the bits of a key to sort by.
+type keyRange struct{ lowest, bits int }
+
+// radixSort sorts data, which is shorter than 2^32, least digit first.
 // It returns data or spare, whichever holds the result. If ctx ends, that is not sorted.
-func radixSort[K key, W weight](ctx context.Context, data, spare keyed[K, W], bits int, counts *digitCounts) keyed[K, W] {
-	passes := spans(bits, digitBits)
-	width := spans(bits, passes)
+func radixSort[K key, W weight](ctx context.Context, data, spare keyed[K, W], by keyRange, counts *digitCounts) keyed[K, W] {
+	// A short list is not worth many counts.
+	passes := spans(by.bits, min(digitBits, max(6, bits.Len(uint(len(data.keys))))))
+	width := spans(by.bits, passes)
 	mask := uint32(1)<<width - 1
 	now, next := &counts[0], &counts[1]
 	clear(now[:mask+1])
 	for _, key := range data.keys {
-		now[uint32(key)&mask%(1<<digitBits)]++
+		now[uint32(uint64(key)>>(by.lowest&63))&mask%(1<<digitBits)]++
 	}
 	for pass := 0; pass < passes && ctx.Err() == nil; pass++ {
 		var start uint32
@@ -34,11 +41,11 @@ func radixSort[K key, W weight](ctx context.Context, data, spare keyed[K, W], bi
 		clear(next[:mask+1])
 		switch {
 		case data.weights != nil:
-			moveWeighted(spare, data, now, next, pass*width, width)
+			moveWeighted(spare, data, now, next, by.lowest+pass*width, width)
 		case pass < passes-1:
-			moveAndCount(spare.keys, data.keys, now, next, pass*width, width)
+			moveAndCount(spare.keys, data.keys, now, next, by.lowest+pass*width, width)
 		default:
-			move(spare.keys, data.keys, now, pass*width, width)
+			move(spare.keys, data.keys, now, by.lowest+pass*width, width)
 		}
 		data, spare, now, next = spare, data, next, now
 	}

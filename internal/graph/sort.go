@@ -128,7 +128,7 @@ func (t *sorter[W]) sort(ctx context.Context, s *bins[W], b *bucket, how merge, 
 	}
 	if !b.wide() {
 		sorted := radixSort(ctx, keyed[uint32, W]{out.ends, out.weights},
-			keyed[uint32, W]{t.narrow[:b.size], spareWeights}, b.keyBits, &t.counts)
+			keyed[uint32, W]{t.narrow[:b.size], spareWeights}, keyRange{0, b.keyBits}, &t.counts)
 		return writeRows(out, sorted), ctx.Err()
 	}
 	keys := t.wide[:b.size]
@@ -136,7 +136,7 @@ func (t *sorter[W]) sort(ctx context.Context, s *bins[W], b *bucket, how merge, 
 		keys[i] = uint64(high)<<32 | uint64(out.ends[i])
 	}
 	sorted := radixSort(ctx, keyed[uint64, W]{keys, out.weights},
-		keyed[uint64, W]{t.wide[b.size:][:b.size], spareWeights}, b.keyBits, &t.counts)
+		keyed[uint64, W]{t.wide[b.size:][:b.size], spareWeights}, keyRange{0, b.keyBits}, &t.counts)
 	return writeRows(out, sorted), ctx.Err()
 }
 

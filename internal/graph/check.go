@@ -1,0 +1,218 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/tandemgraph/tandem/internal/par"
+)
+
+// The checks accept any contents without a panic. What they pass is safe for loops that do not
+// check bounds. They do not compare one layout with another.
+
+// Check verifies every invariant of rows of so many vertices.
+func (r *Rows) Check(ctx context.Context, vertices, threads int) error {
+	return r.check(ctx, threads, rowLimits{vertices: vertices, linked: vertices})
+}
+
+// CheckRows does what Rows.Check does, and verifies that the rows can be those of direction d of
+// this graph: their number of arcs, their weights, their repeats, and what Linked says.
+func (s Summary) CheckRows(ctx context.Context, r *Rows, d Direction, threads int) error {
+	arcs, want := int64(len(r.Ends)), s.Arcs
+	both := d == Both && s.Directed
+	if both || d == Simple && s.Directed {
+		want *= 2
+	}
+	switch {
+	case s.Linked < 0 || s.Linked > s.Vertices:
+		return fmt.Errorf("%d of %d vertices are said to have arcs", s.Linked, s.Vertices)
+	case arcs > want || arcs < want && d != Simple:
+		return fmt.Errorf("the rows hold %d arcs, and the graph has %d", arcs, s.Arcs)
+	case arcs > 0 && (r.Weights32 != nil || r.Weights64 != nil) != (s.Weighted && d != Simple):
+		return errors.New("the rows and the graph differ on whether there are weights")
+	}
+	return r.check(ctx, threads, rowLimits{s.Vertices, s.Linked, uint64(bit(!both))})
+}
+
+type rowLimits struct {
+	vertices, linked int
+	// step is the least by which an end exceeds the one before it in its row.
+	step uint64
+}
+
+func (r *Rows) check(ctx context.Context, threads int, limits rowLimits) error {
+	n, arcs := limits.vertices, len(r.Ends)
+	if err := checkCuts(r.Cuts, n); err != nil {
+		return err
+	}
+	switch {
+	case len(r.Offsets) != n+1 || len(r.Degrees) != n || len(r.Heads) != n:
+		return fmt.Errorf("the rows are not those of %d vertices", n)
+	case r.Offsets[0] != 0 || r.Offsets[n] != uint64(arcs) || r.Offsets[limits.linked] != uint64(arcs):
+		return errors.New("the rows do not span their arcs")
+	case r.Weights32 != nil && (len(r.Weights32) != arcs || r.Weights64 != nil), r.Weights64 != nil && len(r.Weights64) != arcs:
+		return errors.New("the weights are not in step with the arcs")
+	}
+	err := par.For(ctx, threads, spans(n, vertexSpan), func(_, i int) error {
+		for v := i * vertexSpan; v < min(n, (i+1)*vertexSpan); v++ {
+			if lo, hi := r.Offsets[v], r.Offsets[v+1]; hi < lo || hi-lo != uint64(r.Degrees[v]) {
+				return fmt.Errorf("row %d does not have its degree", v)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.checkPages(); err != nil {
+		return err
+	}
+	return par.For(ctx, threads, len(r.Pages), func(_, i int) error {
+		if !r.validPage(r.Pages[i], limits) {
+			return fmt.Errorf("page %d has a row that is out of order or out of bounds, or a wrong head", i)
+		}
+		return nil
+	})
+}
+
+func checkCuts(cuts []uint32, vertices int) error {
+	if vertices < 0 || vertices > MaxVertices || len(cuts) == 0 || cuts[0] != 0 || int(cuts[len(cuts)-1]) != vertices {
+		return fmt.Errorf("the ranges do not cover %d vertices", vertices)
+	}
+	for i, end := range cuts[1:] {
+		if first := cuts[i]; end <= first || end-first > maxRangeWidth || first%rangeAlign != 0 {
+			return fmt.Errorf("range %d has the bounds %d and %d", i, first, end)
+		}
+	}
+	return nil
+}
+
+// partitions reports whether starts divides n items among so many ranges.
+func partitions(starts []uint32, ranges, n int) bool {
+	return len(starts) == ranges+1 && starts[0] == 0 && int(starts[ranges]) == n && descents(starts, 0) == 0
+}
+
+// descents counts the values that do not exceed the one before by at least step.
+func descents(values []uint32, step uint64) int {
+	var count, floor uint64
+	for _, value := range values {
+		count += (uint64(value) - floor) >> 63
+		floor = uint64(value) + step
+	}
+	return int(count)
+}
+
+// checkPages relies on the cuts and offsets.
+func (r *Rows) checkPages() error {
+	if !partitions(r.FirstPage, len(r.Cuts)-1, len(r.Pages)) {
+		return errors.New("the ranges do not divide the pages")
+	}
+	var v uint32
+	var arc uint64
+	for i, end := range r.Cuts[1:] {
+		for _, page := range r.Pages[r.FirstPage[i]:r.FirstPage[i+1]] {
+			if page.First != v || page.End <= v || page.End > end || page.Lo != arc || page.Hi < arc {
+				return fmt.Errorf("the pages of range %d do not follow each other", i)
+			}
+			whole := page.Lo == r.Offsets[v] && page.Hi == r.Offsets[page.End]
+			if !whole && (page.End != v+1 || page.Hi == arc || page.Hi > r.Offsets[page.End]) {
+				return fmt.Errorf("a page of range %d is neither whole rows nor a slice of one", i)
+			}
+			if arc = page.Hi; arc == r.Offsets[page.End] {
+				v = page.End
+			}
+		}
+		if v != end {
+			return fmt.Errorf("the pages of range %d do not cover it", i)
+		}
+	}
+	return nil
+}
+
+// validPage checks the ends and heads of a page. Its rows are sorted if the ends fall nowhere but
+// from one row to the next, and then only the last end of each can be too large.
+func (r *Rows) validPage(page Page, limits rowLimits) bool {
+	from := page.Lo - uint64(bit(page.Lo > r.Offsets[page.First]))
+	falls := descents(r.Ends[from:page.Hi], limits.step)
+	for v := page.First; v < page.End; v++ {
+		lo, hi, head := r.Offsets[v], r.Offsets[v+1], v
+		if lo < hi {
+			if head = r.Ends[lo]; int(r.Ends[hi-1]) >= limits.linked {
+				return false
+			}
+			if lo > from {
+				falls -= bit(uint64(head) < uint64(r.Ends[lo-1])+limits.step)
+			}
+		}
+		if r.Heads[v] != head {
+			return false
+		}
+	}
+	return falls == 0
+}
+
+// Check verifies every invariant of tiles of so many vertices.
+func (t *Tiles) Check(ctx context.Context, vertices, threads int) error {
+	if err := checkCuts(t.Cuts, vertices); err != nil {
+		return err
+	}
+	if ranges := len(t.Cuts) - 1; len(t.Thin) != ranges || !partitions(t.FirstTile, ranges, len(t.Tiles)) {
+		return errors.New("the ranges do not divide the tiles")
+	}
+	var arc uint64
+	for i, thin := range t.Thin {
+		own := t.Tiles[t.FirstTile[i]:t.FirstTile[i+1]]
+		if thin > 1 || thin == 1 && len(own) > 0 {
+			return fmt.Errorf("range %d is wrongly marked as thin", i)
+		}
+		for j, tile := range own {
+			if tile.Lo != arc || tile.Hi <= arc || tile.Source%TileSources != 0 || tile.Source >= uint64(vertices) ||
+				j > 0 && tile.Source <= own[j-1].Source {
+				return fmt.Errorf("the tiles of range %d do not follow each other", i)
+			}
+			arc = tile.Hi
+		}
+	}
+	if arc != uint64(len(t.Arcs)) {
+		return errors.New("the tiles do not span their arcs")
+	}
+	return par.For(ctx, threads, len(t.Thin), func(_, i int) error {
+		for _, tile := range t.Tiles[t.FirstTile[i]:t.FirstTile[i+1]] {
+			arcs := t.Arcs[tile.Lo:tile.Hi]
+			if !validTile(arcs, t.Cuts[i+1]-t.Cuts[i]) || tile.Source+uint64(arcs[len(arcs)-1]>>16) >= uint64(vertices) {
+				return fmt.Errorf("a tile of range %d has an arc that is out of order or out of bounds", i)
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// validTile reports whether arcs are sorted and have destinations under width.
+func validTile(arcs []uint32, width uint32) bool {
+	var signs, previous int64
+	for _, arc := range arcs {
+		signs |= (int64(arc) - previous) | (int64(width-1) - int64(arc&math.MaxUint16))
+		previous = int64(arc)
+	}
+	return signs >= 0
+}
+
+// Check verifies that the order is a permutation of so many vertices, with its inverse.
+func (o *Order) Check(ctx context.Context, vertices, threads int) error {
+	if len(o.Index) != vertices || len(o.Number) != vertices {
+		return fmt.Errorf("the numbering is not one of %d vertices", vertices)
+	}
+	return par.For(ctx, threads, spans(vertices, vertexSpan), func(_, span int) error {
+		for i := span * vertexSpan; i < min(vertices, (span+1)*vertexSpan); i++ {
+			if v := o.Number[i]; int(v) >= vertices || int(o.Index[v]) != i {
+				return fmt.Errorf("the numbering is wrong at index %d", i)
+			}
+		}
+		return nil
+	})
+}
