@@ -1,0 +1,6 @@
+package gpu
+
+var (
+	SetsSource      = setsSource
+	TrianglesSource = trianglesSource
+)

@@ -1,0 +1,66 @@
+// Package gpu runs vertex programs on a CUDA or OpenCL device.
+//
+// A program's device functions are compiled together with the kernels in the folder of that name,
+// which call them. The state, the frontier, the settled vertices, the buckets and the saved
+// frontiers stay on the device. For each step the host writes one small control block, which holds
+// the program's parameters, queues one to five launches, and reads the block's counters back.
+//
+// The frontier is always a list, so a sparse superstep costs what its frontier costs. A bitmap of
+// it is made for a pull, and handed on from one bottom-up step to the next.
+package gpu
+
+import (
+	"fmt"
+
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+)
+
+// Options tune a processor. The zero value is right for any graph.
+type Options struct {
+	// Kernel says what a vertex gets in a pull that combines messages: a "thread", a virtual "warp"
+	// of 4 to 32 lanes, or a "block". With "auto" or "" its row's length decides.
+	Kernel string
+	// CacheDir, if not empty, is where compiled kernels are kept between processes.
+	CacheDir string
+}
+
+// The lanes that work on one row number 1 << shift.
+const (
+	minWarpShift = 2
+	warpShift    = 5
+	blockShift   = 8
+)
+
+const (
+	blockThreads = 1 << blockShift
+	// blockRounds is the most chunks of items that a block should take. It has room in shared memory
+	// to append that many.
+	blockRounds = 6
+	// blocksPerUnit is how many blocks a launch is spread over before any takes a second chunk.
+	blocksPerUnit = 16
+	// unitThreads is how many threads one multiprocessor keeps in flight.
+	unitThreads = 2048
+)
+
+// shiftRange bounds the lanes of a row.
+type shiftRange struct{ least, most uint32 }
+
+func (o Options) shifts(info device.Info) (shiftRange, error) {
+	switch o.Kernel {
+	case "", "auto":
+		if info.GPU {
+			return shiftRange{0, blockShift}, nil
+		}
+		// A CPU runs a block's threads one after another, and gains nothing from lanes.
+		return shiftRange{}, nil
+	case "thread":
+		return shiftRange{}, nil
+	case "warp":
+		return shiftRange{minWarpShift, warpShift}, nil
+	case "block":
+		return shiftRange{blockShift, blockShift}, nil
+	}
+	return shiftRange{}, fmt.Errorf("unknown GPU kernel %q: want auto, thread, warp or block", o.Kernel)
+}
+
+func ceilDiv[T int | int64 | uint64](a, b T) T { return (a + b - 1) / b }

@@ -1,0 +1,130 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+// helper is a step.Helper. Its kernels are the processor's, told to store what they would apply.
+type helper struct {
+	puller
+	states, frontier, closed, out device.Buffer
+
+	ready   map[use]bool
+	current helperStep
+}
+
+type use struct {
+	program *abi.Program
+	rows    *layout
+}
+
+// helperStep is the superstep that Begin began.
+type helperStep struct {
+	call   *step.Call
+	module *module
+	rows   *layout
+	launch launch
+}
+
+// NewHelper returns a helper that pulls on dev. Closing it leaves dev open.
+func NewHelper(dev device.Device, setup step.Setup, o Options) (step.Helper, error) {
+	c, err := openCard(dev, setup, o)
+	if err != nil {
+		return nil, err
+	}
+	return &helper{puller: newPuller(c), ready: map[use]bool{}}, nil
+}
+
+// resultSize is the size of what Pull gives for a vertex.
+func resultSize(p *abi.Program) int {
+	if p.Traits.Has(abi.First) {
+		return 4
+	}
+	return p.SumSize
+}
+
+func (h *helper) Ready(ctx context.Context, call *step.Call) error {
+	h.begin(ctx)
+	program := call.Program
+	if program.Traits.Has(abi.First) && program.Traits.Has(abi.Gathers|abi.Improves) {
+		return errors.New(program.Name + " cannot be shared among processors: it needs its senders' states")
+	}
+	s := h.bind(call)
+	if program.Traits.Has(abi.First) {
+		s.module.kernel("tk_search")
+		if s.rows.lateSlices > 0 {
+			s.module.kernel("tk_search_rest")
+		}
+	} else {
+		s.module.kernel("tk_pull")
+		if h.ok() && len(s.rows.table.hubs) > 0 {
+			s.module.kernel("tk_apply")
+		}
+	}
+	h.ready[use{program, s.rows}] = h.ok()
+	return h.end()
+}
+
+// bind gathers what a pull needs. Only its first call for a program and rows prepares anything.
+func (h *helper) bind(call *step.Call) helperStep {
+	program := call.Program
+	s := helperStep{call: call, module: h.modules.load(h.card, program), rows: h.layout(call.Direction.Reverse())}
+	l := &s.launch
+	h.reserve(need{&h.out, h.byVertex(resultSize(program))}, need{&h.frontier, h.bitmapSize()}, need{&h.closed, h.bitmapSize()})
+	l.out, l.frontier, l.closed = h.out, h.frontier, h.closed
+	if program.Traits.Has(abi.First) {
+		s.rows.bindSearch(l, program)
+	} else {
+		h.bindScratch(l, s.module, uint64(s.rows.bindPages(l, program).parts))
+	}
+	if program.Traits.Has(abi.Improves) {
+		h.reserve(need{&h.states, h.byVertex(h.setup.StateSize)})
+		l.states = h.states
+	}
+	return s
+}
+
+func (h *helper) Begin(ctx context.Context, call *step.Call, in step.Inputs) error {
+	program := call.Program
+	if !h.ready[use{program, h.byWay[call.Direction.Reverse()]}] {
+		return errors.New(program.Name + " was begun before it was ready")
+	}
+	h.begin(ctx)
+	h.current = h.bind(call)
+	// Only vertices with arcs send or receive.
+	g := h.setup.Graph
+	linked := func(array []byte, size int) []byte { return array[:min(len(array), g.Linked*size)] }
+	h.write(h.messages, linked(in.Messages, program.MessageSize))
+	if program.Traits.Has(abi.Improves) {
+		h.write(h.states, linked(in.States, h.setup.StateSize))
+	}
+	bitmap := func(words []uint64) []byte { return mem.Bytes(words[:min(len(words), ceilDiv(g.Vertices, 64))]) }
+	h.write(h.frontier, bitmap(in.Frontier))
+	h.write(h.closed, bitmap(in.Closed))
+	return h.end()
+}
+
+func (h *helper) Pull(ctx context.Context, first, end int, out []byte) error {
+	s := &h.current
+	if s.call == nil {
+		return errors.New("a pull came before its superstep began")
+	}
+	h.begin(ctx)
+	lo, hi := uint64(s.rows.rows.Cuts[first]), uint64(s.rows.rows.Cuts[end])
+	s.module.open(s.call.Params, 0)
+	if s.call.Program.Traits.Has(abi.First) {
+		h.search(s.module, s.launch, s.rows, lo, hi, nil)
+	} else {
+		h.pullPages(s.module, s.launch, s.rows.table.starts[first], s.rows.table.starts[end])
+	}
+	size := uint64(resultSize(s.call.Program))
+	h.read(out[:(hi-lo)*size], h.out, int64(lo*size))
+	s.module.close(nil)
+	return h.end()
+}

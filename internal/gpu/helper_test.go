@@ -1,0 +1,150 @@
+package gpu_test
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/tandemgraph/tandem/internal/gpu"
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/graph/graphtest"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+func TestHelperPulls(t *testing.T) {
+	programs := []any{&reach{}, &spread{}, &paths{}, &relax{}, &census{}}
+	if testing.Short() {
+		programs = programs[:1]
+	}
+	onDevices(t, func(t *testing.T, dev device.Device) {
+		for i, c := range graphtest.Cases() {
+			t.Run(c.Name, func(t *testing.T) {
+				checkHelper(t, dev, c.Build(t, graphtest.Tiny), kernels[i%len(kernels)], programs...)
+			})
+		}
+	})
+}
+
+// checkHelper pulls all ranges in two batches, twice, and compares with the program's CPU loops.
+func checkHelper(t *testing.T, dev device.Device, g *graph.Graph, kernel string, programs ...any) {
+	ctx, setup, mayPrepare := t.Context(), setupFor(g), false
+	setup.Prepare = func(work func() error) error {
+		if !mayPrepare {
+			t.Error("something was prepared outside Ready")
+		}
+		return work()
+	}
+	h, err := gpu.NewHelper(dev, setup, gpu.Options{Kernel: kernel})
+	check(t, err)
+	defer h.Close()
+	rows, err := g.Rows(ctx, graph.In)
+	check(t, err)
+	r := rand.New(rand.NewPCG(3, 4))
+
+	for _, params := range programs {
+		call := callOf(params, graph.Out)
+		mayPrepare = true
+		check(t, h.Ready(ctx, call))
+		mayPrepare = false
+		size, verify := call.Program.SumSize, checkSums
+		if call.Program.Traits.Has(abi.First) {
+			size, verify = 4, checkSenders
+		}
+		for _, rarity := range []int{2, 40} {
+			in := randomInputs(r, g, call, rarity)
+			check(t, h.Begin(ctx, call, in))
+			out := bytes.Repeat([]byte{0xee}, size*g.Vertices)
+			ranges := len(rows.Cuts) - 1
+			for _, batch := range [][2]int{{ranges / 2, ranges}, {0, ranges / 2}} {
+				check(t, h.Pull(ctx, batch[0], batch[1], out[size*int(rows.Cuts[batch[0]]):size*int(rows.Cuts[batch[1]])]))
+			}
+			verify(t, rows, call, in, out)
+		}
+	}
+	if work := h.Work(); g.Arcs > 0 && (work.Arcs == 0 || work.ToDevice < 4*uint64(g.Arcs)) {
+		t.Errorf("on %d arcs the helper reports %+v", g.Arcs, work)
+	}
+}
+
+func allVertices(n int) []uint32 {
+	list := make([]uint32, n)
+	for v := range list {
+		list[v] = uint32(v)
+	}
+	return list
+}
+
+// randomInputs has one in rarity of the vertices in the frontier.
+func randomInputs(r *rand.Rand, g *graph.Graph, call *step.Call, rarity int) step.Inputs {
+	p, words := call.Program, (g.Vertices+63)/64
+	states, frontier, closed := make([]cell, g.Vertices), make([]uint64, words), make([]uint64, words)
+	for v := range uint32(g.Vertices) {
+		states[v] = cell{Value: float64(r.IntN(30)), Label: r.Uint32()}
+		if r.IntN(rarity) == 0 {
+			abi.Add(frontier, v)
+		}
+		if abi.Has(frontier, v) || r.IntN(4) == 0 {
+			abi.Add(closed, v)
+		}
+	}
+	in := step.Inputs{States: mem.Bytes(states)}
+	if !p.Traits.Has(abi.All) {
+		in.Frontier = frontier
+	}
+	if p.Traits.Has(abi.Settles | abi.First) {
+		in.Closed = closed
+	}
+	if !p.Traits.Has(abi.First) {
+		in.Messages = make([]byte, p.MessageSize*g.Vertices)
+		task := taskOver(call, in, g.Vertices)
+		task.Degrees = task.List
+		p.Loops.Send(task)
+	}
+	return in
+}
+
+func taskOver(call *step.Call, in step.Inputs, vertices int) *abi.Task {
+	return &abi.Task{
+		Program: call.Params, States: unsafe.Pointer(&in.States[0]), Messages: unsafe.Pointer(&in.Messages[0]),
+		Hi: uint32(vertices), List: allVertices(vertices), Frontier: in.Frontier,
+	}
+}
+
+func checkSums(t *testing.T, rows *graph.Rows, call *step.Call, in step.Inputs, out []byte) {
+	t.Helper()
+	p, want := call.Program, make([]byte, len(out))
+	task := taskOver(call, in, len(rows.Degrees))
+	task.Sums = unsafe.Pointer(&want[0])
+	task.Rows = abi.Rows{Offsets: rows.Offsets, Hi: math.MaxInt64, Ends: rows.Ends, Weights32: rows.Weights32, Weights64: rows.Weights64}
+	task.List = slices.DeleteFunc(task.List, func(v uint32) bool { return in.Closed != nil && abi.Has(in.Closed, v) })
+	p.Loops.Identity(task)
+	p.Loops.Pull(task)
+	for at := 0; at < len(out); at += p.SumSize {
+		a, b := out[at:at+p.SumSize], want[at:at+p.SumSize]
+		if !bytes.Equal(a, b) && (!p.Traits.Has(abi.Floats) || !near(mem.View[float64](a)[0], mem.View[float64](b)[0])) {
+			t.Fatalf("%s: vertex %d got %x, want %x", p.Name, at/p.SumSize, a, b)
+		}
+	}
+}
+
+func checkSenders(t *testing.T, rows *graph.Rows, _ *step.Call, in step.Inputs, out []byte) {
+	t.Helper()
+	for i, got := range mem.View[uint32](out) {
+		v := uint32(i)
+		valid := slices.DeleteFunc(slices.Clone(rows.Ends[rows.Offsets[v]:rows.Offsets[v+1]]), func(u uint32) bool {
+			return !abi.Has(in.Frontier, u) || abi.Has(in.Closed, v)
+		})
+		if len(valid) == 0 {
+			valid = []uint32{v}
+		}
+		if !slices.Contains(valid, got) {
+			t.Fatalf("vertex %d got the sender %d, want one of %v", v, got, valid)
+		}
+	}
+}

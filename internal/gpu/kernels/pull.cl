@@ -1,0 +1,170 @@
+// The kernels of a program that combines its messages, but for the push.
+
+// Stores the messages of a range or a list of vertices, and enters them in the launch's bitmaps.
+TD_KERNEL tk_send(TK_PARAMETERS) {
+  TK_OPEN;
+  TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
+    u32 i = chunk * TK_BLOCK + td_thread();
+    if (i >= w->job.count) break;
+    u32 u = tk_item(w, i);
+    w->messages[u] = tk_message_of(w, u);
+    if (!TK_ALL) tk_enter(w, u);
+  }
+  tk_report_fault(w);
+}
+
+// Hands v its whole sum. Only one thread does so in a superstep.
+TD_INLINE void tk_receive(tk_work *w, u32 v, td_sum sum) {
+  if (w->out) {
+    w->out[v] = sum;
+    return;
+  }
+  if (TK_ALL || !td_same(sum, td_identity(&w->fault))) tk_apply_to(w, v, td_narrow(sum));
+  if (!TK_ALL && w->job.task == TK_RETRACE) {
+    w->arcs += w->degrees[v];
+    tk_append(w, 0, v);
+  }
+}
+
+// A lane loads this many arcs at each stage before it uses any, to overlap the waits for memory.
+#define TK_BATCH (TK_WIDE ? 1 : 4)
+
+// Returns the sum over one lane's arcs of a row.
+TD_INLINE td_sum tk_sum_lane(tk_work *w, tk_row row, u32 lane, u32 lanes) {
+  td_sum sum = td_identity(&w->fault);
+  TD_GLOBAL const u32 *ends = w->ends + row.arc;
+  for (u32 at = lane; at < row.count; at += TK_BATCH * lanes) {
+    u32 u[TK_BATCH];
+    bool sends[TK_BATCH];
+    f64 weight[TK_BATCH];
+    td_message m[TK_BATCH];
+#pragma unroll
+    for (u32 i = 0; i < TK_BATCH; i++) {
+      sends[i] = at + i * lanes < row.count;
+      u[i] = sends[i] ? ends[at + i * lanes] : 0;
+    }
+#if !TK_ALL
+#pragma unroll
+    for (u32 i = 0; i < TK_BATCH; i++) sends[i] &= tk_has(w->frontier, u[i]);
+#endif
+    // An idle slot reads vertex 0's message, which is always in the cache, and saves a branch.
+#pragma unroll
+    for (u32 i = 0; i < TK_BATCH; i++) {
+      m[i] = w->messages[sends[i] ? u[i] : 0];
+      weight[i] = sends[i] ? tk_weight(w, row.arc + at + i * lanes) : 1;
+    }
+#pragma unroll
+    for (u32 i = 0; i < TK_BATCH; i++) {
+      if (sends[i] && tk_arrives(w, row.vertex, weight[i], &m[i])) sum = td_combine(&w->fault, sum, td_widen(m[i]));
+    }
+  }
+  return sum;
+}
+
+#if TK_WIDE
+#define TK_LANES TD_GLOBAL
+#else
+#define TK_LANES TD_SHARED_PTR
+#endif
+
+// Combines count sums that lie stride apart.
+TD_INLINE td_sum tk_combine_run(tk_work *w, TK_LANES td_sum *sums, u32 count, u32 stride) {
+  td_sum sum = sums[0];
+  for (u32 i = 1; i < count; i++) sum = td_combine(&w->fault, sum, sums[i * stride]);
+  return sum;
+}
+
+// Combines the sums of each row's lanes, and gives thread t that of row t, so that neighbouring
+// threads go on to apply neighbouring vertices. The whole block calls it.
+TD_INLINE td_sum tk_fold(tk_work *w, TK_LANES td_sum *lanes, tk_slice *slice, td_sum sum) {
+  u32 t = td_thread(), width = 1u << slice->shift;
+#if defined(TD_CUDA) && !TK_WIDE
+  if (width == 1) return sum;
+  u32 group = width < 32 ? width : 32;
+  for (u32 step = group / 2; step; step >>= 1) {
+    union {
+      u32 words[(sizeof(td_sum) + 3) / 4];
+      td_sum sum;
+    } other = {};
+    other.sum = sum;
+#pragma unroll
+    for (u32 i = 0; i < sizeof other.words / 4; i++) other.words[i] = __shfl_xor_sync(~0u, other.words[i], step);
+    sum = td_combine(&w->fault, sum, other.sum);
+  }
+  if ((t & (group - 1)) == 0) lanes[t / group] = sum;
+  td_barrier();
+  if (t < slice->count) sum = tk_combine_run(w, lanes + t * (width / group), width / group, 1);
+#else
+  u32 group = width < 16 ? width : 16;
+  lanes[t] = sum;
+  td_full_barrier();
+  if (group > 1 && (t & (group - 1)) == 0) lanes[t] = tk_combine_run(w, lanes + t, group, 1);
+  td_full_barrier();
+  if (t < slice->count) sum = tk_combine_run(w, lanes + t * width, width / group, group);
+#endif
+  td_full_barrier();
+  return sum;
+}
+
+// Sums the messages along rows and applies them. That is safe while other blocks still pull,
+// because those read the stored messages and no state but their own rows'.
+TD_KERNEL tk_pull(TK_PARAMETERS) {
+#if TK_WIDE
+  TD_GLOBAL td_sum *exchange = lanes + td_block() * TK_BLOCK;
+#else
+  TD_SHARED td_sum exchange[TK_BLOCK];
+#endif
+  TK_OPEN;
+  if (TK_ALL) w->list = 0; // so that the code for lists is left out
+  u32 t = td_thread();
+  TK_EACH_CHUNK(chunk, tk_slices(w)) {
+    tk_slice slice = tk_slice_at(w, chunk);
+    td_sum sum = td_identity(&w->fault);
+    if (t >> slice.shift < slice.count) {
+      tk_row row = tk_row_at(w, &slice, t >> slice.shift);
+      u32 width = 1u << slice.shift, lane = t & (width - 1);
+      if (!tk_is_put_off(w, row) && !(TK_SETTLES && w->closed && tk_has(w->closed, row.vertex))) {
+        sum = tk_sum_lane(w, row, lane, width);
+        if (lane == 0) w->looked += row.count;
+      }
+    }
+    sum = tk_fold(w, exchange, &slice, sum);
+    if (t < slice.count) {
+      if (slice.part) {
+        w->sums[slice.part - 1] = sum;
+      } else if (w->list && tk_is_put_off(w, tk_row_at(w, &slice, t))) {
+        tk_put_off(w, tk_row_at(w, &slice, t));
+      } else {
+        tk_receive(w, tk_vertex_at(w, &slice, t), sum);
+      }
+    }
+  }
+  tk_close(w);
+}
+
+// Applies the sums that a pull left in pieces, if the launch has hubs, or else those that a push
+// left for the listed vertices. With TK_CLEAR it only sets a range of sums to the identity.
+TD_KERNEL tk_apply(TK_PARAMETERS) {
+  TK_OPEN;
+  TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
+    u32 i = chunk * TK_BLOCK + td_thread(), v;
+    if (i >= w->job.count) break;
+    td_sum sum = td_identity(&w->fault);
+    if (!TK_PUSHES || w->hubs) {
+      tk_hub hub = w->hubs[w->job.first + i];
+      v = hub.vertex;
+      for (u32 part = 0; part < hub.parts; part++) sum = td_combine(&w->fault, sum, w->sums[hub.first + part]);
+    } else if (w->job.task == TK_CLEAR) {
+      w->sums[i] = sum;
+      continue;
+    } else {
+      v = tk_item(w, i);
+      td_sum identity = sum;
+      sum = w->sums[v];
+      w->sums[v] = identity;
+      tk_remove(w->marks, v);
+    }
+    tk_receive(w, v, sum);
+  }
+  tk_close(w);
+}

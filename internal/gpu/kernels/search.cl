@@ -1,0 +1,132 @@
+// The kernels of a program that takes the first message to reach a vertex, but for the push.
+
+// Improves reads the state of a vertex that another thread may just have claimed, so with it the
+// claimed vertices are listed and applied by a launch of their own.
+#define TK_APPLIES_LATER TK_IMPROVES
+
+TD_INLINE bool tk_is_closed(tk_work *w, u32 v) { return tk_has_now(w->closed, v); }
+
+TD_INLINE void tk_apply_claimed(tk_work *w, u32 v, td_message m) {
+  if (tk_apply_to(w, v, m) && w->marks) tk_insert(w->marks, v);
+}
+
+// Gives m to v unless another thread was first.
+TD_INLINE void tk_deliver(tk_work *w, u32 v, td_message m) {
+  if (!tk_insert(w->closed, v)) return;
+#if TK_APPLIES_LATER
+  w->messages[v] = m;
+  tk_append(w, 0, v);
+#else
+  tk_apply_claimed(w, v, m);
+#endif
+}
+
+#if TK_APPLIES_LATER
+TD_KERNEL tk_apply(TK_PARAMETERS) {
+  TK_OPEN;
+  TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
+    u32 i = chunk * TK_BLOCK + td_thread();
+    if (i >= w->job.count) break;
+    u32 v = tk_item(w, i);
+    tk_apply_claimed(w, v, w->messages[v]);
+  }
+  tk_close(w);
+}
+#endif
+
+// Whether any message from the frontier will do, so that none is made until a sender is found.
+#define TK_ANY (!TK_GATHERS && !TK_IMPROVES)
+
+// Reports whether an arc of v's reverse row brings it a message. It sets *u to the sender, and
+// unless TK_ANY *m to the message.
+TD_INLINE bool tk_brings(tk_work *w, u32 v, u64 arc, u32 *u, td_message *m) {
+  w->looked++;
+  *u = w->ends[arc];
+  if (!tk_has(w->frontier, *u)) return false;
+  if (TK_ANY) return true;
+  *m = tk_message_of(w, *u);
+  return tk_arrives(w, v, tk_weight(w, arc), m);
+}
+
+// Looks along the start of v's reverse row, and puts off the rest if that brings nothing.
+TD_INLINE bool tk_find(tk_work *w, u32 v, u32 *u, td_message *m) {
+#if TK_ANY
+  // Hubs come first in a row, so most searches end here, at one coalesced read.
+  w->looked++;
+  *u = w->heads[v];
+  if (*u != v && tk_has(w->frontier, *u)) return true;
+#endif
+  u64 from = w->offsets[v], to = w->offsets[v + 1];
+  u64 stop = to - from > w->job.long_row ? from + w->job.long_row : to;
+  for (u64 arc = from + TK_ANY; arc < stop; arc++) {
+    if (tk_brings(w, v, arc, u, m)) return true;
+  }
+  if (stop < to) {
+    tk_row rest = {v, (u32)(to - stop), stop};
+    tk_put_off(w, rest);
+  }
+  return false;
+}
+
+// Sets bit i of a block's bitmap, where i % 32 is the thread's lane. The whole block calls it.
+TD_INLINE void tk_vote(TD_SHARED_PTR u32 *words, u32 i, bool yes) {
+#ifdef TD_CUDA
+  u32 word = __ballot_sync(~0u, yes);
+  if (i % 32 == 0) words[i / 32] = word;
+#else
+  if (yes) td_atomic_or32(words + i / 32, 1u << i % 32);
+#endif
+}
+
+// The bottom-up step, a thread to a vertex. A block owns TK_STAGE vertices, and with them their
+// words of closed and of marks, which becomes the next frontier's bitmap.
+TD_KERNEL tk_search(TK_PARAMETERS) {
+  TD_SHARED u32 reached[TK_STAGE / 32];
+  TD_SHARED u32 active[TK_STAGE / 32];
+  u32 t = td_thread(), base = td_block() * TK_STAGE;
+  if (t < TK_STAGE / 32) reached[t] = active[t] = 0;
+  TK_OPEN;
+  for (u32 i = t; i < TK_STAGE; i += TK_BLOCK) {
+    u32 v = (u32)w->job.first + base + i, u;
+    td_message m;
+    bool inside = base + i < w->job.count, taken = false;
+    bool found = inside && !tk_has(w->closed, v) && tk_find(w, v, &u, &m);
+    if (w->out) {
+      if (inside) ((TD_GLOBAL u32 *)w->out)[v] = found ? u : v;
+    } else if (found) {
+      if (TK_ANY) m = tk_message_of(w, u);
+      taken = tk_apply_to(w, v, m);
+    }
+    tk_vote(reached, i, found);
+    tk_vote(active, i, taken);
+  }
+  tk_close(w);
+  if (!w->out && t < TK_STAGE / 32 && base + 32 * t < w->job.count) {
+    u32 word = ((u32)w->job.first + base) / 32 + t;
+    if (reached[t]) w->closed[word] |= reached[t];
+    w->marks[word] = active[t];
+  }
+}
+
+// Goes on with the rows that tk_search put off.
+TD_KERNEL tk_search_rest(TK_PARAMETERS) {
+  TK_OPEN;
+  if (TK_APPLIES_LATER) w->next_counter = TK_TOUCHED;
+  TK_EACH_CHUNK(chunk, w->job.count) {
+    tk_slice slice = w->slices[chunk];
+    tk_row row = tk_row_at(w, &slice, 0);
+    u32 v = row.vertex, u;
+    td_message m;
+    for (u32 at = td_thread(); at < row.count && !tk_is_closed(w, v); at += TK_BLOCK) {
+      if (!tk_brings(w, v, row.arc + at, &u, &m)) continue;
+      if (w->out) {
+        td_atomic_cas32((TD_GLOBAL u32 *)w->out + v, v, u);
+      } else {
+        if (TK_ANY) m = tk_message_of(w, u);
+        tk_deliver(w, v, m);
+      }
+      break;
+    }
+  }
+  tk_close(w);
+}

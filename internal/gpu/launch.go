@@ -1,0 +1,219 @@
+package gpu
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+// The counters of the control block.
+const (
+	countFault   = iota
+	countNext    // vertices in the next frontier
+	countTouched // vertices that wait to be applied
+	countPiled   // entries in the pile of waiting vertices
+	countSlices  // slices of rows that were put off
+	countHubs    // such rows that have several slices
+	counters
+)
+
+// Its tallies. They are reduced in groups of tallyReduced.
+const (
+	tallyLooked  = iota // arcs looked at
+	tallyArcs           // the arcs of the next frontier
+	tallyActive         // active vertices, where they are not listed
+	tallyLeast          // the least priority in the pile
+	tallyReduced        // the program's first reduction
+)
+
+func tallies(p *abi.Program) int {
+	return tallyReduced + ceilDiv(len(p.Reductions), tallyReduced)*tallyReduced
+}
+
+// The tasks of kernels that have several.
+const (
+	taskRetrace = iota + 1
+	taskClear
+	taskUnmark
+	taskFile
+	taskProbe
+	taskSift
+)
+
+// job is tk_job.
+type job struct {
+	first                          uint64
+	count, counter                 uint32
+	task, shift, floor             uint32
+	longRow, sliceArcs, weightSize uint32
+}
+
+// launch is the arguments of a kernel, in the order of TK_BUFFERS. Those that it does not need
+// stay nil.
+type launch struct {
+	states, indexes, degrees, inDegrees, sources device.Buffer
+	offsets, ends, weights, heads                device.Buffer
+	slices, hubs                                 device.Buffer
+	messages, sums, lanes                        device.Buffer
+	frontier, closed, marks                      device.Buffer
+	list, next, pile, waits, out                 device.Buffer
+	job
+}
+
+// over returns the launch with count items from first on, of list if that is not nil.
+func (l launch) over(list device.Buffer, first, count uint64) launch {
+	l.list, l.first, l.count, l.counter = list, first, uint32(count), 0
+	return l
+}
+
+// overCounted returns the launch with as many items as earlier launches have counted.
+func (l launch) overCounted(list device.Buffer, counter uint32) launch {
+	l.list, l.first, l.count, l.counter = list, 0, 0, counter
+	return l
+}
+
+// module is a program's kernels, and the control block that they share.
+type module struct {
+	card     *card
+	program  *abi.Program
+	compiled device.Module
+	kernels  map[string]device.Kernel
+
+	control device.Buffer
+	// The control block in host memory, and its three parts.
+	block    []byte
+	counters []uint32
+	tallies  []uint64
+	params   []byte
+
+	// sums holds the identity for every vertex between pushes, unless sumsStale.
+	sums      device.Buffer
+	sumsStale bool
+}
+
+func (c *card) compile(source string) (compiled device.Module) {
+	c.prepare(func() { compiled, c.err = c.dev.Compile(c.ctx, source, c.options.CacheDir) })
+	return compiled
+}
+
+// newModule never returns nil, but the module is of no use if the card has failed.
+func (c *card) newModule(p *abi.Program, source string) *module {
+	m := &module{card: c, program: p, kernels: map[string]device.Kernel{}, compiled: c.compile(source), sumsStale: true}
+	var size int
+	if p.Type != nil {
+		size = int(p.Type.Size())
+	}
+	const head = counters / 2
+	words := make([]uint64, head+tallies(p)+size/8+1)
+	m.block = mem.Bytes(words)
+	m.counters = mem.View[uint32](mem.Bytes(words[:head]))
+	m.tallies = words[head:][:tallies(p)]
+	m.params = mem.Bytes(words[head+tallies(p):])
+	m.control = c.alloc(int64(len(m.block)))
+	c.write(m.control, m.block)
+	return m
+}
+
+// modules holds the modules of the programs that a run has used.
+type modules map[*abi.Program]*module
+
+func (all modules) load(c *card, p *abi.Program) *module {
+	m := all[p]
+	if m == nil {
+		if m = c.newModule(p, Source(p)); c.ok() {
+			all[p] = m
+		}
+	}
+	return m
+}
+
+// kernel returns a kernel that has run before: drivers finish compiling at the first launch.
+func (m *module) kernel(name string) device.Kernel {
+	c := m.card
+	k := m.kernels[name]
+	if k == nil {
+		c.prepare(func() {
+			if c.ok() {
+				k, c.err = m.compiled.Kernel(name)
+			}
+			m.enqueue(k, 1, &launch{})
+		})
+		if c.ok() {
+			m.kernels[name] = k
+		}
+	}
+	return k
+}
+
+// run queues a kernel on that many blocks.
+func (m *module) run(name string, blocks int, l launch) {
+	if blocks > 0 {
+		m.enqueue(m.kernel(name), blocks, &l)
+	}
+}
+
+func (m *module) enqueue(k device.Kernel, blocks int, l *launch) {
+	c := m.card
+	if !c.ok() {
+		return
+	}
+	c.args = append(c.args[:0], m.control, l.states, l.indexes, l.degrees, l.inDegrees, l.sources,
+		l.offsets, l.ends, l.weights, l.heads, l.slices, l.hubs, l.messages, l.sums, l.lanes,
+		l.frontier, l.closed, l.marks, l.list, l.next, l.pile, l.waits, l.out, value(l.job))
+	c.err = c.queue.Launch(k, blocks, blockThreads, c.args...)
+}
+
+// value returns x as an argument that is passed by value.
+func value[T any](x T) []byte { return mem.Bytes([]T{x}) }
+
+// open writes the control block for a step. The pile has piled entries so far.
+func (m *module) open(params unsafe.Pointer, piled uint64) {
+	clear(m.block)
+	m.counters[countPiled] = uint32(piled)
+	m.tallies[tallyLeast] = math.MaxUint32
+	if params != nil {
+		copy(m.params, unsafe.Slice((*byte)(params), m.program.Type.Size()))
+		step.ResetReductions(m.program, unsafe.Pointer(&m.params[0]))
+		for i, r := range m.program.Reductions {
+			m.tallies[tallyReduced+i] = mem.View[uint64](m.params[r.Offset:])[0]
+		}
+	}
+	m.card.write(m.control, m.block)
+}
+
+// close waits for the step and reads the counters and tallies. It merges the reductions into
+// params, unless that is nil.
+func (m *module) close(params unsafe.Pointer) {
+	c := m.card
+	if c.read(m.block[:len(m.block)-len(m.params)], m.control, 0); !c.ok() {
+		return
+	}
+	c.work.Arcs += m.tallies[tallyLooked]
+	if fault := abi.Fault(m.counters[countFault]); fault != abi.FaultNone {
+		c.fail(fmt.Errorf("%s on %s: %w", m.program.Name, c.info.Name, fault))
+	}
+	if params != nil {
+		for i, r := range m.program.Reductions {
+			step.MergeReduction(r, params, m.tallies[tallyReduced+i])
+		}
+	}
+}
+
+// busyBlocks is the number of blocks that keeps the whole device busy.
+func (c *card) busyBlocks() uint64 { return uint64(c.info.Units) * blocksPerUnit }
+
+// blocksFor returns the blocks for that many chunks of work: few enough that the cost of closing a
+// block is spread over several, and enough that what each appends fits in its shared memory.
+func (c *card) blocksFor(chunks uint64) int {
+	return int(max(min(chunks, c.busyBlocks()), ceilDiv(chunks, blockRounds)))
+}
+
+// blocksForThreads is blocksFor for work that is counted in threads.
+func (c *card) blocksForThreads(threads uint64) int {
+	return c.blocksFor(ceilDiv(threads, blockThreads))
+}

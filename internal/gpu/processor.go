@@ -1,0 +1,258 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+// processor is a step.Processor whose state is on a device.
+type processor struct {
+	puller
+	sets *module // the kernels that need no program
+
+	states, indexes device.Buffer
+	hostStates      []byte
+
+	// The frontier is the start of list. A step that reads it appends to spare.
+	list, spare device.Buffer
+	frontier    frontier
+	// bits is empty, the frontier if that is mapped, or else left over. A search writes nextBits.
+	bits     set
+	nextBits device.Buffer
+
+	sources, closed set
+	touched         set // empty between pushes
+	buckets         buckets
+
+	stack device.Buffer
+	saved []uint64 // where each saved frontier ends on the stack
+}
+
+// frontier is what the host knows of the frontier.
+type frontier struct {
+	count uint64
+	// arcs is the summed length of its rows in the layout measured, if that is not nil.
+	arcs     uint64
+	measured *layout
+	mapped   bool // it is in bits
+	settled  bool // it is in closed
+}
+
+// NewProcessor returns a processor that runs on dev, with its state zeroed. Closing it leaves dev
+// open.
+func NewProcessor(dev device.Device, setup step.Setup, o Options) (step.Processor, error) {
+	c, err := openCard(dev, setup, o)
+	if err != nil {
+		return nil, err
+	}
+	p := &processor{puller: newPuller(c)}
+	bitmap := c.bitmapSize()
+	c.reserve(need{&p.states, c.byVertex(setup.StateSize)}, need{&p.list, c.byVertex(4)}, need{&p.spare, c.byVertex(4)},
+		need{&p.bits.buffer, bitmap}, need{&p.nextBits, bitmap}, need{&p.touched.buffer, bitmap},
+		need{&p.sources.buffer, bitmap}, need{&p.closed.buffer, bitmap})
+	if p.reset(); !c.ok() {
+		c.Close()
+		return nil, c.err
+	}
+	return p, nil
+}
+
+func (p *processor) Close() {
+	p.card.Close()
+	mem.Drop(p.setup.Graph.Config.Memory, p.hostStates)
+	p.hostStates = nil
+}
+
+func (p *processor) Reset(ctx context.Context) error {
+	p.begin(ctx)
+	p.reset()
+	return p.end()
+}
+
+func (p *processor) reset() {
+	p.zero(p.states)
+	p.clear(&p.sources)
+	p.restart()
+	p.frontier, p.saved, p.work.Arcs = frontier{}, p.saved[:0], 0
+}
+
+// restart leaves no vertex settled or waiting.
+func (p *processor) restart() {
+	p.clear(&p.closed)
+	p.clear(&p.buckets.waits)
+	p.buckets.piled, p.buckets.floor = 0, 0
+}
+
+func (p *processor) SetSources(ctx context.Context, vertices []uint32) error {
+	p.begin(ctx)
+	p.restart()
+	p.clear(&p.sources)
+	p.write(p.list, mem.Bytes(vertices))
+	p.frontier = frontier{count: uint64(len(vertices))}
+	p.mark(launch{frontier: p.sources.use()})
+	return p.end()
+}
+
+func (p *processor) setsModule() *module {
+	if p.sets != nil {
+		return p.sets
+	}
+	m := p.newModule(&abi.Program{}, setsSource())
+	if p.ok() {
+		p.sets = m
+	}
+	return m
+}
+
+// mark enters the frontier in the bitmaps of l, if it has any.
+func (p *processor) mark(l launch) {
+	if l.frontier != nil || l.closed != nil {
+		p.setsModule().run("tk_mark", p.blocksForThreads(p.frontier.count), l.over(p.list, 0, p.frontier.count))
+	}
+}
+
+func (p *processor) FrontierArcs(ctx context.Context, d graph.Direction) (uint64, error) {
+	p.begin(ctx)
+	arcs := p.frontierArcs(p.layout(d))
+	return arcs, p.end()
+}
+
+// frontierArcs asks the device only if the step that made the frontier followed other rows.
+func (p *processor) frontierArcs(rows *layout) uint64 {
+	if f := &p.frontier; f.measured != rows && f.count > 0 {
+		m := p.setsModule()
+		l := launch{degrees: rows.degreesBuffer()}
+		m.open(nil, 0)
+		m.run("tk_measure", p.blocksForThreads(f.count), l.over(p.list, 0, f.count))
+		if m.close(nil); p.ok() {
+			f.arcs, f.measured = m.tallies[tallyArcs], rows
+		}
+	}
+	return p.frontier.arcs
+}
+
+// start begins a call of a program. It returns the module, and a launch that has the vertices and
+// appends to spare.
+func (p *processor) start(ctx context.Context, call *step.Call) (*module, launch) {
+	p.begin(ctx)
+	m, traits := p.modules.load(p.card, call.Program), call.Program.Traits
+	l := launch{states: p.states, sources: p.sources.buffer, next: p.spare}
+	if !traits.Has(abi.All) || traits.Has(abi.ReadsDegree) {
+		l.degrees = p.layout(call.Direction).degreesBuffer()
+	}
+	if traits.Has(abi.ReadsInDegree) {
+		l.inDegrees = p.layout(call.Direction.Reverse()).degreesBuffer()
+	}
+	if traits.Has(abi.ReadsIndex) {
+		l.indexes = p.indexesBuffer()
+	}
+	if hasPriority(call.Program) {
+		p.bindBuckets(&l)
+	}
+	m.open(call.Params, p.buckets.piled)
+	return m, l
+}
+
+func (p *processor) indexesBuffer() device.Buffer {
+	if p.indexes == nil {
+		p.prepare(func() {
+			var order *graph.Order
+			if order, p.err = p.setup.Graph.Order(p.ctx); p.ok() {
+				p.upload(array{&p.indexes, mem.Bytes(order.Index)})
+			}
+		})
+	}
+	return p.indexes
+}
+
+// swapLists makes what was appended to spare the frontier's list.
+func (p *processor) swapLists() { p.list, p.spare = p.spare, p.list }
+
+// collect waits for a step that has left the next frontier in list.
+func (p *processor) collect(m *module, call *step.Call) step.Tally {
+	if m.close(call.Params); !p.ok() {
+		p.frontier = frontier{}
+		return step.Tally{}
+	}
+	p.frontier = frontier{
+		count: uint64(m.counters[countNext]), arcs: m.tallies[tallyArcs], measured: p.byWay[call.Direction],
+	}
+	p.buckets.piled = uint64(m.counters[countPiled])
+	return step.Tally{Active: p.frontier.count + m.tallies[tallyActive]}
+}
+
+func (p *processor) Map(ctx context.Context, call *step.Call) (step.Tally, error) {
+	p.begin(ctx)
+	if p.restart(); !p.ok() {
+		return step.Tally{}, p.end()
+	}
+	return p.mapVertices(ctx, call, nil, uint64(p.setup.Graph.Vertices))
+}
+
+func (p *processor) MapFrontier(ctx context.Context, call *step.Call) (step.Tally, error) {
+	return p.mapVertices(ctx, call, p.list, p.frontier.count)
+}
+
+func (p *processor) mapVertices(ctx context.Context, call *step.Call, list device.Buffer, count uint64) (step.Tally, error) {
+	m, l := p.start(ctx, call)
+	m.run("tk_map", p.blocksForThreads(count), l.over(list, 0, count))
+	p.swapLists()
+	return p.collect(m, call), p.end()
+}
+
+// stackTop returns the number of vertices on the stack.
+func (p *processor) stackTop() uint64 {
+	if len(p.saved) == 0 {
+		return 0
+	}
+	return p.saved[len(p.saved)-1]
+}
+
+func (p *processor) Save(ctx context.Context) error {
+	p.begin(ctx)
+	used, size := 4*int64(p.stackTop()), 4*int64(p.frontier.count)
+	// The levels of one search fit at once.
+	p.reserve(need{&p.stack, p.byVertex(4)})
+	if p.ok() && used+size > p.stack.Size() {
+		larger := p.alloc(2 * p.stack.Size())
+		if p.copy(larger, 0, p.stack, used); p.ok() {
+			p.free(p.stack)
+			p.stack = larger
+		}
+	}
+	if p.copy(p.stack, used, p.list, size); p.ok() {
+		p.saved = append(p.saved, p.stackTop()+p.frontier.count)
+	}
+	return p.end()
+}
+
+func (p *processor) ReadStates(ctx context.Context) ([]byte, error) {
+	p.begin(ctx)
+	if g := p.setup.Graph; p.hostStates == nil && p.ok() {
+		// Words, so that the memory is aligned for any state.
+		size := g.Vertices * p.setup.StateSize
+		var words []uint64
+		if words, p.err = mem.Make[uint64](g.Config.Memory, ceilDiv(size, 8)); p.ok() {
+			p.hostStates = mem.Bytes(words)[:size]
+		}
+	}
+	if p.read(p.hostStates, p.states, 0); !p.ok() {
+		return nil, p.end()
+	}
+	return p.hostStates, nil
+}
+
+func (p *processor) WriteStates(ctx context.Context, states []byte) error {
+	if len(states) != p.setup.Graph.Vertices*p.setup.StateSize {
+		return errors.New("the states to write are not those that were read")
+	}
+	p.begin(ctx)
+	p.write(p.states, states)
+	return p.end()
+}

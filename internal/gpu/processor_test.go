@@ -1,0 +1,249 @@
+package gpu_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/tandemgraph/tandem/internal/gpu"
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/gpu/gputest"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/graph/graphtest"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+// course says how a script goes: the traversals that it takes in turn, and its most supersteps.
+type course struct {
+	ways  []step.Traversal
+	steps int
+}
+
+// run runs supersteps of the program that params returns, until no vertex is active.
+func (c course) run(w *twins, params func(round int) any) {
+	w.t.Helper()
+	for round := 0; round < c.steps && w.superstep(params(round), c.ways[round%len(c.ways)]) > 0; round++ {
+	}
+}
+
+func always(params any) func(int) any { return func(int) any { return params } }
+
+// start seeds the states from two sources, one of which has few arcs or none.
+func start(w *twins, p *seed) {
+	w.t.Helper()
+	w.setSources(slices.Compact([]uint32{uint32(w.g.Linked / 2), uint32(w.g.Vertices - 1)})...)
+	w.mapAll(p)
+}
+
+type script struct {
+	name string
+	play func(w *twins, c course)
+}
+
+var scripts = []script{
+	{"search", func(w *twins, c course) {
+		start(w, &seed{})
+		c.run(w, func(round int) any { return &reach{Round: uint32(round)} })
+		w.setSources(0)
+		c.run(w, always(&reach{}))
+	}},
+	{"sweep", func(w *twins, _ course) {
+		start(w, &seed{Every: 3})
+		w.superstep(&spread{Keep: 0.5}, step.Pull)
+		w.superstep(&spread{Keep: 0.25}, step.Push)
+	}},
+	{"weighted sweep", func(w *twins, _ course) {
+		start(w, &seed{})
+		w.superstep(&diffuse{}, step.Pull)
+		w.superstep(&diffuse{}, step.Pull)
+	}},
+	{"picky search", func(w *twins, c course) {
+		start(w, &seed{Every: 50})
+		w.schedule(&trace{})
+		c.run(w, always(&trace{}))
+	}},
+	{"there and back", func(w *twins, c course) {
+		start(w, &seed{})
+		saved := 0
+		c.run(w, func(int) any {
+			w.save()
+			saved++
+			return &paths{}
+		})
+		w.direction = w.direction.Reverse()
+		for range saved {
+			w.retrace(&paths{})
+		}
+	}},
+	{"peel", func(w *twins, c course) {
+		start(w, &seed{Every: 1})
+		w.schedule(&peel{})
+		c.run(w, always(&peel{}))
+	}},
+	{"relax", func(w *twins, c course) {
+		start(w, &seed{Far: true})
+		c.run(w, always(&relax{Width: 3}))
+	}},
+	{"label", func(w *twins, c course) {
+		start(w, &seed{Every: 1})
+		w.mapFrontier(&seed{Every: 2})
+		c.run(w, always(&label{Divisor: 1}))
+	}},
+	{"wide", func(w *twins, _ course) {
+		start(w, &seed{Every: 1})
+		// More than all vertices, so that the stack grows.
+		for range 3 {
+			w.save()
+		}
+		w.superstep(&census{}, step.Pull)
+		w.superstep(&census{}, step.Notify)
+		for range 3 {
+			w.retrace(&census{})
+		}
+	}},
+}
+
+var (
+	pushing = []step.Traversal{step.Push}
+	pulling = []step.Traversal{step.Pull}
+	mixing  = []step.Traversal{step.Push, step.Pull, step.Pull, step.Push, step.Notify}
+	kernels = []string{"auto", "thread", "warp", "block"}
+)
+
+// playAll plays the scripts on one processor, so that each meets what the others have left.
+func playAll(w *twins, scripts []script, direction graph.Direction, c course) {
+	for _, s := range scripts {
+		w.t.Logf("%s, by %v", s.name, c.ways)
+		w.direction = direction
+		s.play(w, c)
+	}
+}
+
+// onDevices runs a test on each kind of device. Under -short that is only PoCL.
+func onDevices(t *testing.T, test func(t *testing.T, dev device.Device)) {
+	t.Run("opencl", func(t *testing.T) { test(t, open(t, gputest.OpenCL(t))) })
+	if !testing.Short() {
+		t.Run("cuda", func(t *testing.T) { test(t, asCard{open(t, gputest.StandIn(t))}) })
+	}
+}
+
+// affordable returns the scripts, or under -short one, since each has programs to compile.
+func affordable() []script {
+	if testing.Short() {
+		return scripts[:1]
+	}
+	return scripts
+}
+
+func caseNamed(t *testing.T, name string) graphtest.Case {
+	cases := graphtest.Cases()
+	i := slices.IndexFunc(cases, func(c graphtest.Case) bool { return c.Name == name })
+	if i < 0 {
+		t.Fatalf("no case is called %s", name)
+	}
+	return cases[i]
+}
+
+func TestProcessorMatchesCPU(t *testing.T) {
+	onDevices(t, func(t *testing.T, dev device.Device) {
+		for _, c := range graphtest.Cases() {
+			t.Run(c.Name, func(t *testing.T) {
+				w := newTwins(t, dev, c.Build(t, graphtest.Tiny), "auto")
+				playAll(w, affordable(), graph.Out, course{pushing, 8})
+				playAll(w, affordable(), graph.In, course{pulling, 4})
+				w.reset()
+				playAll(w, affordable(), graph.Both, course{mixing, 10})
+			})
+		}
+	})
+}
+
+func TestKernelsMatchCPU(t *testing.T) {
+	onDevices(t, func(t *testing.T, dev device.Device) {
+		g := caseNamed(t, "disconnected-directed").Build(t, graph.Config{})
+		for _, kernel := range kernels {
+			t.Run(kernel, func(t *testing.T) {
+				playAll(newTwins(t, asCard{dev}, g, kernel), affordable(), graph.Simple, course{mixing, 3})
+			})
+		}
+	})
+}
+
+// hubs has rows of all lengths up to nearly the number of vertices.
+func hubs(vertices int) graphtest.Case {
+	c := graphtest.Case{Name: "hubs", Vertices: vertices + 3, Weighted: true}
+	r := rand.New(rand.NewPCG(1, 2))
+	first := 1
+	for hub, length := 0, vertices; length > 1; hub, length, first = hub+1, length*2/3, first+1 {
+		for _, v := range r.Perm(vertices - first)[:min(length, vertices-first)] {
+			c.Edges = append(c.Edges, graphtest.Edge{From: uint32(hub), To: uint32(first + v), Weight: float64(r.IntN(9))})
+		}
+	}
+	return c
+}
+
+// At the default sizes, hubs have whole blocks and several slices, and a block appends more
+// vertices than its shared memory holds.
+func TestHubsMatchCPU(t *testing.T) {
+	onDevices(t, func(t *testing.T, dev device.Device) {
+		w := newTwins(t, asCard{dev}, hubs(10_000).Build(t, graph.Config{}), "auto")
+		playAll(w, affordable(), graph.Out, course{pushing, 3})
+		playAll(w, affordable(), graph.Out, course{pulling, 3})
+	})
+}
+
+func TestBucketsRunDry(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles two more programs")
+	}
+	w := newTwins(t, open(t, gputest.OpenCL(t)), caseNamed(t, "grid-weighted").Build(t, graphtest.Tiny), "auto")
+	for _, s := range scripts {
+		if s.name == "relax" || s.name == "peel" || s.name == "picky search" {
+			s.play(w, course{mixing, 10_000})
+		}
+	}
+}
+
+func TestWriteStates(t *testing.T) {
+	w := newTwins(t, open(t, gputest.OpenCL(t)), caseNamed(t, "star").Build(t, graphtest.Tiny), "auto")
+	w.both(func(p step.Processor) error {
+		states := w.states(p)
+		for v := range states {
+			states[v].Value = float64(v)
+		}
+		return p.WriteStates(t.Context(), mem.Bytes(states))
+	})
+	w.setSources(0)
+	w.superstep(&reach{}, step.Push)
+	if got := w.states(w.gpu)[7].Value; got != 8 {
+		t.Errorf("vertex 7 holds %v, want 8", got)
+	}
+}
+
+func TestNoRaces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("Oclgrind is slow")
+	}
+	t.Setenv("OCLGRIND_BUILD_OPTIONS", "-DTD_ATOMIC_PEEK")
+	gputest.Oclgrind(t, func(t *testing.T, name string) {
+		dev := asCard{open(t, name)}
+		g := hubs(40).Build(t, graphtest.Tiny)
+		w := newTwins(t, dev, g, "auto")
+		playAll(w, scripts, graph.Out, course{[]step.Traversal{step.Pull, step.Push, step.Push}, 3})
+		checkHelper(t, dev, g, "auto", &reach{}, &relax{})
+		checkTriangles(t, dev, g, true)
+	})
+}
+
+func TestCompilesForCards(t *testing.T) {
+	if testing.Short() {
+		t.Skip("NVRTC is slow")
+	}
+	t.Run("sets", func(t *testing.T) { gputest.NVRTC(t, gpu.SetsSource()) })
+	t.Run("triangles", func(t *testing.T) { gputest.NVRTC(t, gpu.TrianglesSource()) })
+	for _, p := range abi.Programs() {
+		t.Run(p.Name, func(t *testing.T) { gputest.NVRTC(t, gpu.Source(p)) })
+	}
+}

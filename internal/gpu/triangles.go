@@ -1,0 +1,79 @@
+package gpu
+
+import (
+	"context"
+	"math/bits"
+
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+)
+
+const (
+	// triangleWindow is the number of arcs that a block intersects.
+	triangleWindow = 512
+	// triangleWaves is how many times a launch on a GPU fills it. Launches are that short so that
+	// a count can be cancelled, and is not ended by a display's watchdog.
+	triangleWaves = 32
+)
+
+// Triangles counts the triangles at each vertex. A row of forward holds a vertex's neighbours of
+// lower number, sorted; only its Offsets and Ends are read. Each corner of a triangle gains the mark
+// of the arc opposite it, or 1 if marks is nil. The counts are charged to the graph's account.
+func Triangles(ctx context.Context, dev device.Device, setup step.Setup, o Options, forward *graph.Rows, marks []uint8) ([]uint64, step.Work, error) {
+	c, err := openCard(dev, setup, o)
+	if err != nil {
+		return nil, step.Work{}, err
+	}
+	defer c.Close()
+	c.begin(ctx)
+	vertices, arcs := len(forward.Offsets)-1, uint64(len(forward.Ends))
+
+	var offsets, ends, weights, totals device.Buffer
+	// An empty buffer is a null pointer to a kernel.
+	arrays := []array{{&offsets, mem.Bytes(forward.Offsets)}, {&ends, mem.Bytes(forward.Ends)}, {&weights, marks}}
+	c.fail(c.memory.Fits(int64(8*vertices + len(arrays[0].data) + len(arrays[1].data) + len(marks))))
+	c.upload(arrays...)
+	c.reserve(need{&totals, 8 * int64(vertices)})
+	c.zero(totals)
+
+	batch, shift := c.busyBlocks()*triangleWindow, uint32(0)
+	if c.info.GPU {
+		batch *= triangleWaves
+		shift = triangleShift(arcs, uint64(max(setup.Graph.Linked, 1)))
+	}
+	var kernel device.Kernel
+	count := func(first, end uint64) {
+		if c.fail(ctx.Err()); c.ok() {
+			c.err = c.queue.Launch(kernel, int(max(ceilDiv(end-first, triangleWindow), 1)), blockThreads,
+				offsets, ends, weights, totals, value(first), value(end), value(uint32(vertices)), value(shift))
+		}
+		c.finish()
+	}
+	c.prepare(func() {
+		if compiled := c.compile(trianglesSource()); c.ok() {
+			kernel, c.err = compiled.Kernel("tk_triangles")
+		}
+		count(0, 0) // drivers finish compiling at the first launch
+	})
+	for first := uint64(0); first < arcs && c.ok(); first += batch {
+		count(first, min(first+batch, arcs))
+	}
+	c.work.Arcs = arcs
+
+	var counts []uint64
+	if c.ok() {
+		counts, c.err = mem.Make[uint64](setup.Graph.Config.Memory, vertices)
+	}
+	if c.read(mem.Bytes(counts), totals, 0); !c.ok() {
+		mem.Drop(setup.Graph.Config.Memory, counts)
+		return nil, c.work, c.end()
+	}
+	return counts, c.work, nil
+}
+
+// triangleShift returns the lanes for an arc: about as many as a row has arcs, up to a warp.
+func triangleShift(arcs, vertices uint64) uint32 {
+	return min(uint32(bits.Len64(arcs/vertices/2)), warpShift)
+}
