@@ -3,6 +3,10 @@ package tandem
 import (
 	"context"
 	"fmt"
+	"iter"
+	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/tandemgraph/tandem/internal/graph"
 	"github.com/tandemgraph/tandem/internal/source"
@@ -26,7 +30,8 @@ func (g *Graph) core() *graph.Graph { return g.source().Core() }
 
 // Vertex returns the vertex that has an id. Ids match byte for byte: 007 is not 7.
 func (g *Graph) Vertex(id string) (Vertex, error) {
-	table, err := g.source().IDs(context.Background())
+	defer runtime.KeepAlive(g)
+	table, err := g.core().IDs(context.Background())
 	if err != nil {
 		return 0, err
 	}
@@ -40,9 +45,57 @@ func (g *Graph) Vertex(id string) (Vertex, error) {
 // ID returns the id of a vertex. No id is empty: the result is "" only if the graph has no such
 // vertex, or if it is in a damaged file, which every run and [Graph.Verify] refuse.
 func (g *Graph) ID(v Vertex) string {
-	table, err := g.source().IDs(context.Background())
+	defer runtime.KeepAlive(g)
+	table, err := g.core().IDs(context.Background())
 	if err != nil || int(v) >= table.Count {
 		return ""
 	}
 	return table.String(uint32(v))
+}
+
+// Edges yields the edges in id order, an undirected one once. Without weights each has the weight 1.
+// If they cannot be read or ctx ends, the last pair holds the error.
+func (g *Graph) Edges(ctx context.Context) iter.Seq2[Edge[Vertex], error] {
+	return func(yield func(Edge[Vertex], error) bool) {
+		defer runtime.KeepAlive(g)
+		listing, err := g.core().Listing(ctx)
+		for i := 1; err == nil && i < len(listing.Cuts); i++ {
+			for e := range listing.Span(listing.Cuts[i-1], listing.Cuts[i]) {
+				if err = ctx.Err(); err != nil {
+					break
+				}
+				if !yield(Edge[Vertex]{Vertex(e.Source), Vertex(e.Target), e.Weight}, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(Edge[Vertex]{}, err)
+		}
+	}
+}
+
+// Description says in one line how the graph was read: the format, and what was inferred.
+func (g *Graph) Description() string {
+	reading := g.source().Reading()
+	text := strings.Join(append([]string{reading.Format}, reading.Notes...), ", ")
+	if g.source().Stored() {
+		return "stored from " + text
+	}
+	return text
+}
+
+// Warnings lists what may have been misread, each with the option that settles it.
+func (g *Graph) Warnings() []string { return slices.Clone(g.source().Reading().Warnings) }
+
+// Verify checks every byte of a graph that was opened from a .tdm file. A run checks only what it
+// uses. For any other graph there is nothing to check.
+func (g *Graph) Verify(ctx context.Context) error { return g.source().Verify(ctx) }
+
+// Close lets go of the graph's edges. Runs in progress finish or fail, and later ones fail. Ids and
+// results stay usable, and so a .tdm file stays mapped until the graph and its results have been
+// garbage collected. Close may be called more than once, and always returns nil.
+func (g *Graph) Close() error {
+	g.source().Close()
+	return nil
 }

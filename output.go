@@ -3,6 +3,7 @@ package tandem
 import (
 	"context"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/tandemgraph/tandem/internal/usage"
@@ -36,6 +37,7 @@ func (o Output) options(g *Graph) write.Options {
 // Write writes a row for each vertex to w: its id under "vertex", and then the result's columns.
 func (r *Result[T]) Write(ctx context.Context, w io.Writer, out Output) error {
 	defer r.timeWrite(time.Now())
+	defer runtime.KeepAlive(r.graph)
 	table, err := r.table(ctx, out)
 	if err != nil {
 		return err
@@ -58,7 +60,7 @@ func (r *Result[T]) table(ctx context.Context, out Output) (*write.Table, error)
 	if out.Top < 0 || out.Bottom < 0 || out.Top > 0 && out.Bottom > 0 {
 		return nil, usage.Errorf("give one of --top and --bottom, with a positive number")
 	}
-	ids, err := r.graph.source().IDs(ctx)
+	ids, err := r.graph.core().IDs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -79,4 +81,20 @@ func (r *Result[T]) table(ctx context.Context, out Output) (*write.Table, error)
 			row[c+1] = r.columns[c].cell(value)
 		}
 	}), nil
+}
+
+// Write writes the graph to w: stored whole as "tdm", or else as its edges in id order.
+func (g *Graph) Write(ctx context.Context, w io.Writer, out Output) error {
+	if out.Top != 0 || out.Bottom != 0 {
+		return usage.Errorf("--top and --bottom are for results, not for a graph")
+	}
+	return g.source().Write(ctx, w, out.options(g))
+}
+
+// Save is Write to a file, which is replaced whole or not at all.
+func (g *Graph) Save(ctx context.Context, path string, out Output) (err error) {
+	if out.Format, err = write.GraphFormat(path, out.Format); err != nil {
+		return err
+	}
+	return write.File(ctx, path, func(w io.Writer) error { return g.Write(ctx, w, out) })
 }

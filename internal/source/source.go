@@ -3,38 +3,104 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
+	"github.com/tandemgraph/tandem/internal/format"
 	"github.com/tandemgraph/tandem/internal/graph"
 	"github.com/tandemgraph/tandem/internal/ids"
+	"github.com/tandemgraph/tandem/internal/store"
 )
 
 // ErrClosed is the error of whatever needs the edges of a closed graph.
 var ErrClosed = errors.New("the graph is closed")
 
 // Graph is a graph and what is known of where it came from.
+//
+// The arrays of a stored graph lie in a mapping that ends once neither the Graph nor its core can
+// be reached. Whoever uses them keeps one of the two alive.
 type Graph struct {
 	core    atomic.Pointer[graph.Graph]
+	reading format.Reading
 	seconds float64
+	// file is where the graph is stored, and parent where the graph that it was cut from is.
+	// Either may be nil.
+	file, parent *store.File
 }
 
-// Wrap returns core, which was cut from like, as a Graph.
-func Wrap(core *graph.Graph, like *Graph) *Graph {
-	g := &Graph{seconds: like.seconds}
+func newGraph(core *graph.Graph, reading format.Reading) *Graph {
+	g := &Graph{reading: reading}
 	g.core.Store(core)
 	return g
 }
 
-// Core returns the graph's vertices and arcs.
+// Wrap returns core, which was cut from like, as a Graph.
+func Wrap(core *graph.Graph, like *Graph) *Graph {
+	g := newGraph(core, like.reading)
+	g.seconds, g.parent = like.seconds, cmp.Or(like.file, like.parent)
+	g.reading.Notes = append(slices.Clip(g.reading.Notes), "cut from a larger graph")
+	if core.NonFinite != "NaN" {
+		g.reading.OddWeight = ""
+	}
+	return g
+}
+
+// Core returns the graph's vertices and arcs. After Close it returns one that has only the summary
+// and the ids, and gives ErrClosed for the rest.
 func (g *Graph) Core() *graph.Graph { return g.core.Load() }
 
-// IDs returns the user's ids, also after Close.
-func (g *Graph) IDs(ctx context.Context) (*ids.Table, error) { return g.Core().IDs(ctx) }
+// Reading says how the graph was read.
+func (g *Graph) Reading() format.Reading { return g.reading }
+
+// Stored says whether the graph was opened from a .tdm file.
+func (g *Graph) Stored() bool { return g.file != nil }
 
 // LoadSeconds returns the time that opening the graph took.
 func (g *Graph) LoadSeconds() float64 { return g.seconds }
 
-// OddWeight names the first weight of the input that is no number, and its place, or is "".
-func (g *Graph) OddWeight() string { return "" }
+// OddWeight, if not empty, is the error for an algorithm that uses weights. It names the first
+// weight of the input that is no number, and its place.
+func (g *Graph) OddWeight() string { return g.reading.OddWeight }
+
+// Verify checks all of a stored graph. Any other needs no check.
+func (g *Graph) Verify(ctx context.Context) error {
+	if _, err := g.Core().Order(ctx); err != nil || g.file == nil {
+		return err
+	}
+	return g.file.Verify(ctx)
+}
+
+// Close lets go of the edges. Runs in progress hold on to them until they end.
+func (g *Graph) Close() {
+	core := g.Core()
+	rest := closed{file: g.file}
+	if g.file == nil {
+		rest.ids, _ = core.IDs(context.Background()) // a built graph has them at hand
+	} else {
+		g.file.Evict()
+	}
+	g.core.Store(graph.New(core.Summary, core.Config, rest))
+	core.Release()
+}
+
+// closed is what is left of a closed graph: the ids, which its results still need.
+type closed struct {
+	ids  *ids.Table
+	file *store.File
+}
+
+func (c closed) IDs(ctx context.Context) (*ids.Table, error) {
+	if c.file != nil {
+		return c.file.IDs(ctx)
+	}
+	return c.ids, nil
+}
+
+func (closed) Order(context.Context) (*graph.Order, error) { return nil, ErrClosed }
+
+func (closed) Rows(context.Context, graph.Direction) (*graph.Rows, error) { return nil, ErrClosed }
+
+func (closed) Tiles(context.Context, graph.Direction) (*graph.Tiles, error) { return nil, ErrClosed }

@@ -14,6 +14,8 @@ import (
 	"github.com/tandemgraph/tandem/internal/ids"
 )
 
+const byteOrderMark = "\ufeff"
+
 // separated is the dialect that has a separator between cells, and nothing else.
 func separated(t *Table, separator byte) dialect {
 	before := slices.Repeat([]string{string(separator)}, len(t.columns))
@@ -39,10 +41,12 @@ func delimited(t *Table, separator byte) dialect {
 	return d
 }
 
-// appendField also quotes a field with spaces around it, which readers would trim.
+// appendField also quotes a field that readers would trim: one with spaces around it, or with a
+// byte-order mark before it.
 func appendField(dst, field []byte, separator byte) []byte {
 	special := func(c byte) bool { return c == separator || c == '"' || c == '\n' || c == '\r' }
-	if !slices.ContainsFunc(field, special) && len(bytes.TrimSpace(field)) == len(field) {
+	if !slices.ContainsFunc(field, special) && len(bytes.TrimSpace(field)) == len(field) &&
+		!bytes.HasPrefix(field, []byte(byteOrderMark)) {
 		return append(dst, field...)
 	}
 	return appendQuoted(dst, field)
@@ -58,7 +62,7 @@ const sheetDigits = 15
 // excel is CSV in which an apostrophe stands before each id that could be taken for a formula.
 func excel(t *Table) dialect {
 	d := delimited(t, ',')
-	d.header = "\ufeff" + d.header
+	d.header = byteOrderMark + d.header
 	d.allIDs = true
 	d.id = func(b *buffer, id []byte) {
 		if start := bytes.TrimSpace(id); len(start) > 0 && strings.IndexByte("=+-@", start[0]) >= 0 {
@@ -78,20 +82,15 @@ func excel(t *Table) dialect {
 	return d
 }
 
-// spaced has no header and no quoting, so it refuses ids with spaces.
-func spaced(t *Table, name string) dialect {
+// ldbc has no header and no quoting, so it refuses ids with spaces.
+func ldbc(t *Table) dialect {
 	d := separated(t, ' ')
 	d.id = func(b *buffer, id []byte) {
 		if b.err == nil && bytes.ContainsFunc(id, unicode.IsSpace) {
-			b.err = fmt.Errorf("%s cannot hold the id %q, which has a space in it; write CSV instead", name, id)
+			b.err = fmt.Errorf("LDBC's format cannot hold the id %q, which has a space in it; write CSV instead", id)
 		}
 		b.text = append(b.text, id...)
 	}
-	return d
-}
-
-func ldbc(t *Table) dialect {
-	d := spaced(t, "LDBC's format")
 	unreached := strconv.FormatInt(math.MaxInt64, 10)
 	d.absent = [...]string{Int: unreached, Float: "Infinity", Float32: "Infinity", ID: unreached}
 	return d

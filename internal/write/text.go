@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -44,33 +45,39 @@ func (d dialect) write(ctx context.Context, w io.Writer, t *Table, o Options) er
 	}
 	// The worker of batch i takes its turn from turns[i%n] and hands it on. No two wait on one
 	// channel, since the batches in work are at most n consecutive ones.
-	n := par.Threads(o.Threads)
-	buffers, turns := make([]buffer, n), make([]chan error, n)
+	n := max(1, min(par.Threads(o.Threads), t.batches))
+	buffers, turns := make([]buffer, n), make([]chan struct{}, n)
 	for i := range turns {
-		turns[i] = make(chan error, 1)
+		turns[i] = make(chan struct{}, 1)
 	}
-	turns[0] <- nil
+	turns[0] <- struct{}{}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	var rows int64
 	var warning string
-	err := par.For(ctx, n, t.batches, func(worker, i int) (err error) {
-		b := buffers[worker]
+	err := par.For(ctx, n, t.batches, func(worker, i int) error {
+		b := buffers[worker] // a copy, so that workers share no cache line
 		if b.cells, b.err = t.cells(b.cells, i); b.err == nil {
 			d.format(&b, t)
 		}
 		buffers[worker] = b
-		if err = <-turns[i%n]; err == nil {
-			err = b.err
+		select {
+		case <-turns[i%n]:
+		case <-ctx.Done():
+			return nil
 		}
-		if err == nil {
-			_, err = w.Write(b.text)
-			rows += int64(len(b.cells) / len(t.columns))
-			o.progress(rows, t.rows)
+		if b.err == nil {
+			_, b.err = w.Write(b.text)
 		}
-		if warning == "" {
-			warning = b.warning
+		if b.err != nil {
+			fail(b.err)
+			return b.err
 		}
-		turns[(i+1)%n] <- err
-		return err
+		rows += int64(len(b.cells) / len(t.columns))
+		o.progress(rows, t.rows)
+		warning = cmp.Or(warning, b.warning)
+		turns[(i+1)%n] <- struct{}{}
+		return nil
 	})
 	if err == nil && warning != "" {
 		o.warnf("%s", warning)

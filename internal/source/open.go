@@ -1,0 +1,182 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tandemgraph/tandem/internal/format"
+	"github.com/tandemgraph/tandem/internal/generate"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/store"
+	"github.com/tandemgraph/tandem/internal/usage"
+)
+
+// Options say how a graph is read and built.
+type Options struct {
+	format.Options
+	graph.Rules
+	// Stage, if set, is told when a stage of unknown length starts.
+	Stage func(name string)
+}
+
+// settle checks the options, and gives them an account.
+func (o *Options) settle() error {
+	if !slices.Contains([]string{"", "min", "max", "sum"}, o.Duplicates) {
+		return usage.Errorf("unknown --duplicates %q; use min, max or sum", o.Duplicates)
+	}
+	if o.Threads < 0 {
+		return usage.Errorf("--threads is %d, and cannot be negative", o.Threads)
+	}
+	o.Memory = mem.Host()
+	return o.Check()
+}
+
+func (o Options) config() graph.Config { return graph.Config{Threads: o.Threads, Memory: o.Memory} }
+
+func (o Options) building() {
+	if o.Stage != nil {
+		o.Stage("building")
+	}
+}
+
+// Open opens a file, a folder of part files, "-" or a generator.
+func Open(ctx context.Context, name string, o Options) (*Graph, error) {
+	return timed(ctx, &o, func() (*Graph, error) {
+		if name == "" {
+			return nil, usage.Errorf("the name of the graph is empty")
+		}
+		spec, generated, err := generate.Parse(name)
+		if _, missing := os.Stat(name); generated && missing != nil {
+			if err != nil {
+				return nil, usage.Errorf("%w", err)
+			}
+			return openGenerated(ctx, spec, o)
+		}
+		if isStored(name, o) {
+			return openStored(name, o)
+		}
+		list, reading, err := format.Read(ctx, name, o.Options)
+		if err != nil {
+			return nil, err
+		}
+		return build(ctx, list, reading, o)
+	})
+}
+
+// Collect builds the graph that fill puts into a collector.
+func Collect(ctx context.Context, o Options, weighted bool, fill func(*format.Collector) error) (*Graph, error) {
+	return timed(ctx, &o, func() (*Graph, error) {
+		collector := format.NewCollector(o.Options, weighted)
+		defer collector.Close()
+		if err := fill(collector); err != nil {
+			return nil, err
+		}
+		list, reading, err := collector.Finish(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return build(ctx, list, reading, o)
+	})
+}
+
+// timed does what every way of opening a graph has in common.
+func timed(ctx context.Context, o *Options, open func() (*Graph, error)) (g *Graph, err error) {
+	start := time.Now()
+	if err = cmp.Or(ctx.Err(), o.settle()); err == nil {
+		g, err = open()
+	}
+	if _, wrong := errors.AsType[*format.UsageError](err); wrong {
+		return nil, usage.Errorf("%w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.seconds = time.Since(start).Seconds()
+	return g, nil
+}
+
+func build(ctx context.Context, list *graph.EdgeList, reading format.Reading, o Options) (*Graph, error) {
+	o.building()
+	core, err := graph.Build(ctx, list, o.Rules, o.config())
+	if err != nil {
+		return nil, err
+	}
+	return newGraph(core, reading), nil
+}
+
+func openGenerated(ctx context.Context, spec generate.Spec, o Options) (*Graph, error) {
+	if o.Format+o.Delimiter+o.Decimal+o.Columns+o.Vertices != "" || o.Header || o.NoHeader {
+		return nil, usage.Errorf("%s is a generator, so the flags that say how to read a file do not apply", spec)
+	}
+	o.building()
+	list, err := spec.Edges(ctx, o.Threads, o.Memory)
+	if err != nil {
+		return nil, err
+	}
+	if o.Directed || o.Undirected {
+		list.Directed = o.Directed
+	}
+	return build(ctx, list, format.Reading{Format: "generator", Notes: []string{spec.String()}}, o)
+}
+
+// isStored goes by the signature, else by the extension, so that a .tdm file whose start is
+// damaged is never taken for text. It opens no pipe, whose first bytes would be lost.
+func isStored(name string, o Options) bool {
+	if info, err := os.Stat(name); name == "-" || err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(store.Magic))
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == store.Magic || o.Format == "" && strings.EqualFold(filepath.Ext(name), ".tdm")
+}
+
+func openStored(name string, o Options) (*Graph, error) {
+	file, err := store.Open(name, o.Threads)
+	if err != nil {
+		return nil, err
+	}
+	var reading format.Reading
+	if err := json.Unmarshal(file.Reading, &reading); err != nil {
+		return nil, fmt.Errorf("%s: %w: its record of how it was read is not valid", name, store.ErrDamaged)
+	}
+	summary := file.Summary
+	if err := conflict(summary, reading, o); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	// Naming the default rule says that it is the right one.
+	summary.Duplicates = cmp.Or(summary.Duplicates, o.Duplicates)
+	// Whoever converted the file has seen these, and the flags that they name would now conflict.
+	reading.Warnings = nil
+	g := newGraph(graph.New(summary, o.config(), file), reading)
+	g.file = file
+	return g, nil
+}
+
+func conflict(s graph.Summary, reading format.Reading, o Options) error {
+	const again = "conflicts with how this graph was read; convert the original again with that flag"
+	if o.KeepLoops && !s.KeepLoops {
+		return usage.Errorf("--keep-loops %s", again)
+	}
+	if o.Duplicates != "" && o.Duplicates != cmp.Or(s.Duplicates, "min") {
+		return usage.Errorf("--duplicates %s %s", o.Duplicates, again)
+	}
+	if reading.Direction = "undirected"; s.Directed {
+		reading.Direction = "directed"
+	}
+	return reading.Conflict(o.Options)
+}

@@ -1,0 +1,150 @@
+// Package store writes and maps .tdm files. The format is described in docs/file-format.md.
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"hash/crc32"
+
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/ids"
+	"github.com/tandemgraph/tandem/internal/mem"
+)
+
+// Magic is how every .tdm file starts.
+const Magic = "\x89TDM\r\n\x1a\n"
+
+const (
+	version = 1
+
+	headerSize = 32
+	entrySize  = 48
+	// blockSize is how many bytes one checksum covers, and sumSize how many it takes.
+	blockSize = 4096
+	sumSize   = 4
+	// alignment is what every section's offset is a multiple of.
+	alignment = 64
+
+	// These bound what Open reads.
+	maxSections = 1 << 12
+	maxMetaSize = 1 << 24
+)
+
+var (
+	order      = binary.LittleEndian
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
+
+func checksum(b []byte) uint32 { return crc32.Checksum(b, castagnoli) }
+
+// header starts the file. The directory follows it, and the checksums follow the body.
+type header struct {
+	Magic    [8]byte
+	Version  uint32
+	Sections uint32
+	// Body counts all bytes before the checksums, the header's too.
+	Body uint64
+	_    uint32
+	// Sum covers the fields above, so that they can be trusted to find the other checksums.
+	Sum uint32
+}
+
+// entry is a section in the directory.
+type entry struct {
+	Name         [24]byte
+	Offset, Size uint64
+	// Stripe is 0 for a section that lies in this file.
+	Stripe uint32
+	_      uint32
+}
+
+func blocks(bytes uint64) uint64 { return (bytes + blockSize - 1) / blockSize }
+
+const metaSection = "meta"
+
+// meta is the section that is read at once, as JSON.
+type meta struct {
+	Summary graph.Summary   `json:"summary"`
+	IDKind  ids.Kind        `json:"id_kind"`
+	FirstID int64           `json:"first_id"`
+	Reading json.RawMessage `json:"reading"`
+}
+
+// array ties a section to the slice that holds it, for writing and for mapping.
+type array struct {
+	name string
+	// width is the size of an element. Count is how many there are, or anyCount if the summary
+	// does not tell.
+	width, count uint64
+	get      func() []byte
+	set      func([]byte)
+}
+
+const anyCount = ^uint64(0)
+
+func bind[T any](name string, s *[]T, count uint64) array {
+	return array{
+		name:  name,
+		width: uint64(len(mem.Bytes(make([]T, 1)))),
+		count: count,
+		get:   func() []byte { return mem.Bytes(*s) },
+		set:   func(b []byte) { *s = mem.View[T](b) },
+	}
+}
+
+func idArrays(s graph.Summary, t *ids.Table) []array {
+	n := uint64(s.Vertices)
+	switch t.Kind {
+	case ids.Range:
+		return nil
+	case ids.Ints:
+		return []array{bind("ids.ints", &t.Ints, n)}
+	}
+	return []array{bind("ids.offsets", &t.Offsets, n+1), bind("ids.text", &t.Text, anyCount)}
+}
+
+func orderArrays(s graph.Summary, o *graph.Order) []array {
+	n := uint64(s.Vertices)
+	return []array{bind("order.index", &o.Index, n), bind("order.number", &o.Number, n)}
+}
+
+var directionNames = [...]string{graph.Out: "out", graph.In: "in", graph.Both: "both", graph.Simple: "simple"}
+
+// storedRows lists the directions whose rows every file of such a graph has.
+func storedRows(s graph.Summary) []graph.Direction {
+	if s.Directed {
+		return []graph.Direction{graph.Out, graph.In}
+	}
+	return []graph.Direction{graph.Out}
+}
+
+// rowArrays takes the weights, if there are any, as float64 if wide is set.
+func rowArrays(s graph.Summary, d graph.Direction, r *graph.Rows, wide bool) []array {
+	n, arcs, prefix := uint64(s.Vertices), uint64(s.Arcs), "rows."+directionNames[d]+"."
+	arrays := []array{
+		bind(prefix+"cuts", &r.Cuts, anyCount),
+		bind(prefix+"firstpage", &r.FirstPage, anyCount),
+		bind(prefix+"pages", &r.Pages, anyCount),
+		bind(prefix+"offsets", &r.Offsets, n+1),
+		bind(prefix+"degrees", &r.Degrees, n),
+		bind(prefix+"heads", &r.Heads, n),
+		bind(prefix+"ends", &r.Ends, arcs),
+	}
+	switch {
+	case !s.Weighted:
+		return arrays
+	case wide:
+		return append(arrays, bind(prefix+"weights64", &r.Weights64, arcs))
+	}
+	return append(arrays, bind(prefix+"weights32", &r.Weights32, arcs))
+}
+
+func tileArrays(t *graph.Tiles) []array {
+	return []array{
+		bind("tiles.out.cuts", &t.Cuts, anyCount),
+		bind("tiles.out.firsttile", &t.FirstTile, anyCount),
+		bind("tiles.out.thin", &t.Thin, anyCount),
+		bind("tiles.out.tiles", &t.Tiles, anyCount),
+		bind("tiles.out.arcs", &t.Arcs, anyCount),
+	}
+}

@@ -1,0 +1,213 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/ids"
+)
+
+// The ways in which a file is refused. Each error of this package names the file and wraps one.
+var (
+	ErrNotTDM    = errors.New("not a .tdm file")
+	ErrNewer     = errors.New("needs a newer version of Tandem")
+	ErrTruncated = errors.New("the file is truncated")
+	ErrDamaged   = errors.New("the file is damaged")
+)
+
+// File is an open .tdm file. The slices that it hands out point into its mapping, which lasts for
+// as long as the File can be reached, and no longer.
+type File struct {
+	Summary graph.Summary
+	// Reading is what was given to Write.
+	Reading json.RawMessage
+
+	name     string
+	threads  int
+	idKind   ids.Kind
+	firstID  int64
+	body     uint64
+	sections map[string]entry
+	data     []byte
+	// loaded keeps the parts that have been checked.
+	loaded *graph.Graph
+	prints prints
+}
+
+// Open reads a file's header, directory and summary, and maps the rest unread.
+func Open(path string, threads int) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	f, err := readHead(path, file, uint64(info.Size()), threads)
+	if err != nil {
+		return nil, err
+	}
+	if f.data, err = mapFile(file, int(info.Size())); err != nil {
+		return nil, fmt.Errorf("%s: mapping the file: %w", path, err)
+	}
+	runtime.AddCleanup(f, unmapFile, f.data)
+	return f, nil
+}
+
+// Evict gives back the memory that the mapping takes. What is used again is read again.
+func (f *File) Evict() {
+	evict(f.data)
+	runtime.KeepAlive(f)
+}
+
+// readHead does not go through the mapping, where a fault would read megabytes around it.
+func readHead(name string, r io.ReaderAt, size uint64, threads int) (*File, error) {
+	f := &File{name: name, threads: threads, prints: newPrints()}
+	h, err := readHeader(r, size)
+	if err == nil {
+		f.body = h.Body
+		err = f.readDirectory(r, h.Sections)
+	}
+	if err == nil {
+		err = f.readMeta(r)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	f.loaded = graph.New(f.Summary, graph.Config{}, loader{f})
+	return f, nil
+}
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s; copy it again, or convert the original again", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func readHeader(r io.ReaderAt, size uint64) (h header, err error) {
+	b := make([]byte, headerSize)
+	n, err := r.ReadAt(b, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return h, err
+	}
+	_, _ = binary.Decode(b, order, &h) // b has the size of h
+	intact := checksum(b[:headerSize-sumSize]) == h.Sum
+	switch start := min(n, len(Magic)); {
+	case string(b[:start]) != Magic[:start]:
+		return h, fmt.Errorf("%w, or a damaged one: it does not start with the signature", ErrNotTDM)
+	case n < headerSize:
+		return h, fmt.Errorf("%w: it has %d bytes, less than a header", ErrTruncated, n)
+	case h.Version > version && intact:
+		return h, fmt.Errorf("%w: it is of format version %d, and this one reads %d", ErrNewer, h.Version, version)
+	case h.Version > version:
+		return h, fmt.Errorf("is damaged or %w: it states format version %d, and this one reads %d", ErrNewer, h.Version, version)
+	case !intact:
+		return h, damaged("the header fails its checksum")
+	case h.Version == 0 || h.Sections > maxSections || h.Body > 1<<62 || h.Body < headerSize+entrySize*uint64(h.Sections):
+		return h, damaged("the header is not valid")
+	}
+	switch want := h.Body + sumSize*blocks(h.Body); {
+	case size < want:
+		return h, fmt.Errorf("%w: it has %d of its %d bytes", ErrTruncated, size, want)
+	case size > want:
+		return h, damaged("it has %d bytes, and should have %d", size, want)
+	}
+	return h, nil
+}
+
+// read returns size bytes at offset, which lie in the body, checked.
+func (f *File) read(r io.ReaderAt, offset, size uint64) ([]byte, error) {
+	first, end := offset/blockSize, blocks(offset+size)
+	b := make([]byte, min(end*blockSize, f.body)-first*blockSize)
+	sums := make([]byte, (end-first)*sumSize)
+	if _, err := r.ReadAt(b, int64(first*blockSize)); err != nil {
+		return nil, err
+	}
+	if _, err := r.ReadAt(sums, int64(f.body+first*sumSize)); err != nil {
+		return nil, err
+	}
+	return b[offset%blockSize:][:size], checkBlocks(b, sums, first)
+}
+
+func (f *File) readDirectory(r io.ReaderAt, count uint32) error {
+	b, err := f.read(r, headerSize, entrySize*uint64(count))
+	if err != nil {
+		return err
+	}
+	directory := make([]entry, count)
+	_, _ = binary.Decode(b, order, directory) // b has the size of directory
+	f.sections = make(map[string]entry, count)
+	end := headerSize + uint64(len(b))
+	for _, e := range directory {
+		name := string(bytes.TrimRight(e.Name[:], "\x00"))
+		if _, twice := f.sections[name]; twice {
+			return damaged("section %q is there twice", name)
+		}
+		if f.sections[name] = e; e.Stripe != 0 {
+			continue
+		}
+		if e.Offset < end || e.Offset%alignment != 0 || e.Offset > f.body || e.Size > f.body-e.Offset {
+			return damaged("section %q is out of place", name)
+		}
+		end = e.Offset + e.Size
+	}
+	return nil
+}
+
+func (f *File) readMeta(r io.ReaderAt) error {
+	e, ok := f.sections[metaSection]
+	if !ok || e.Stripe != 0 || e.Size == 0 || e.Size > maxMetaSize {
+		return damaged("it has no summary")
+	}
+	text, err := f.read(r, e.Offset, e.Size)
+	if err != nil {
+		return err
+	}
+	var m meta
+	if err := json.Unmarshal(text, &m); err != nil {
+		return damaged("its summary is not valid: %v", err)
+	}
+	if m.IDKind > ids.Text {
+		return damaged("its ids are of the unknown kind %d", m.IDKind)
+	}
+	if err := checkSummary(m.Summary); err != nil {
+		return damaged("%v", err)
+	}
+	f.Summary, f.Reading, f.idKind, f.firstID = m.Summary, m.Reading, m.IDKind, m.FirstID
+
+	arrays := slices.Concat(idArrays(f.Summary, &ids.Table{Kind: f.idKind}), orderArrays(f.Summary, &graph.Order{}))
+	for _, d := range storedRows(f.Summary) {
+		arrays = append(arrays, f.rowArrays(d, &graph.Rows{})...)
+	}
+	return f.checkSizes(append(arrays, tileArrays(&graph.Tiles{})...))
+}
+
+// checkSizes makes sure that the summary promises no more than the file holds.
+func (f *File) checkSizes(arrays []array) error {
+	for _, a := range arrays {
+		switch e, ok := f.sections[a.name]; {
+		case !ok:
+			return damaged("section %q is missing", a.name)
+		case e.Stripe != 0:
+			return fmt.Errorf("%w: it is striped over several files", ErrNewer)
+		case e.Size%a.width != 0:
+			return damaged("section %q ends within an element", a.name)
+		case a.count != anyCount && e.Size/a.width != a.count:
+			return damaged("section %q holds %d elements, and the summary promises %d", a.name, e.Size/a.width, a.count)
+		}
+	}
+	return nil
+}
+
+func (f *File) rowArrays(d graph.Direction, r *graph.Rows) []array {
+	_, wide := f.sections["rows."+directionNames[d]+".weights64"]
+	return rowArrays(f.Summary, d, r, wide)
+}

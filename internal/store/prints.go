@@ -1,0 +1,190 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/par"
+)
+
+// prints verifies that the layouts hold the same arcs, which checksums cannot tell of a file that
+// was written wrong. A print is the sum of a hash of each arc, and so does not depend on their
+// order. The keys are drawn anew for each opening, so no file can be made to match by design.
+type prints struct {
+	keys [4]uint64
+	// out is the print of the Out rows, weights included.
+	out uint64
+	// entering has, for each page of the In rows, the print of its arcs without weights.
+	entering []uint64
+}
+
+func newPrints() prints {
+	return prints{keys: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+}
+
+func fold(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
+}
+
+// hash takes an arc as source<<32 | target, and its reverse.
+func hash(arc, reverse, key0, key1 uint64) uint64 { return fold(arc^key0, reverse^key1) }
+
+// tally is what one pass finds of some rows.
+type tally struct {
+	// leaving takes each row's vertex as the source and entering as the target. Bare is entering
+	// without the weights.
+	leaving, entering, bare uint64
+	loops                   int64
+	least, most             float64 // of the finite weights
+	nonFinite               int     // the gravest, as an index in nonFiniteNames
+}
+
+var (
+	noArcs         = tally{least: math.Inf(1), most: math.Inf(-1)}
+	nonFiniteNames = []string{"", "+Inf", "-Inf", "NaN"}
+)
+
+func (t *tally) add(u tally) {
+	*t = tally{
+		t.leaving + u.leaving, t.entering + u.entering, t.bare + u.bare, t.loops + u.loops,
+		min(t.least, u.least), max(t.most, u.most), max(t.nonFinite, u.nonFinite),
+	}
+}
+
+func (p *prints) page(r *graph.Rows, page graph.Page) tally {
+	t := noArcs
+	for v := page.First; v < page.End; v++ {
+		lo, hi := max(page.Lo, r.Offsets[v]), min(page.Hi, r.Offsets[v+1])
+		ends := r.Ends[lo:hi]
+		leaving, entering, loops := rowPrints(ends, uint64(v), p.keys[0], p.keys[1])
+		t.bare, t.loops = t.bare+entering, t.loops+loops
+		switch {
+		case r.Weights32 != nil:
+			addWeighted(&t, p.keys, ends, r.Weights32[lo:hi], uint64(v))
+		case r.Weights64 != nil:
+			addWeighted(&t, p.keys, ends, r.Weights64[lo:hi], uint64(v))
+		default:
+			t.leaving, t.entering = t.leaving+leaving, t.entering+entering
+		}
+	}
+	return t
+}
+
+// rowPrints is not inlined, so that its sums stay in registers.
+//
+//go:noinline
+func rowPrints(ends []uint32, v, key0, key1 uint64) (leaving, entering uint64, loops int64) {
+	for _, end := range ends {
+		arc := v<<32 | uint64(end)
+		reverse := bits.RotateLeft64(arc, 32)
+		leaving += hash(arc, reverse, key0, key1)
+		entering += hash(reverse, arc, key0, key1)
+		if arc == reverse {
+			loops++
+		}
+	}
+	return leaving, entering, loops
+}
+
+func addWeighted[W float32 | float64](t *tally, keys [4]uint64, ends []uint32, weights []W, v uint64) {
+	for i, end := range ends {
+		w := float64(weights[i])
+		if w < t.least || w > t.most || math.IsNaN(w) {
+			w = t.note(w)
+		}
+		salt := fold(math.Float64bits(w+0)^keys[2], keys[3]) // adding 0 turns -0 into 0
+		arc := v<<32 | uint64(end)
+		reverse := bits.RotateLeft64(arc, 32)
+		t.leaving += hash(arc, reverse, keys[0]+salt, keys[1])
+		t.entering += hash(reverse, arc, keys[0]+salt, keys[1])
+	}
+}
+
+// note takes a weight outside the bounds so far, and returns it with one spelling for NaN.
+func (t *tally) note(w float64) float64 {
+	if w-w == 0 {
+		t.least, t.most = min(t.least, w), max(t.most, w)
+		return w
+	}
+	t.nonFinite = max(t.nonFinite, slices.Index(nonFiniteNames, strconv.FormatFloat(w, 'g', -1, 64)))
+	if math.IsNaN(w) {
+		return math.NaN()
+	}
+	return w
+}
+
+// checkRows takes valid rows, the Out rows before the In rows.
+func (p *prints) checkRows(ctx context.Context, s graph.Summary, d graph.Direction, r *graph.Rows, threads int) error {
+	bare, tallies := make([]uint64, len(r.Pages)), slices.Repeat([]tally{noArcs}, min(par.Threads(threads), len(r.Pages)))
+	err := par.For(ctx, threads, len(r.Pages), func(worker, i int) error {
+		t := p.page(r, r.Pages[i])
+		bare[i] = t.bare
+		tallies[worker].add(t)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	all := noArcs
+	for _, t := range tallies {
+		all.add(t)
+	}
+	if d == graph.Out {
+		p.out = all.leaving
+	}
+	if d == graph.In || !s.Directed {
+		if p.entering = bare; all.entering != p.out {
+			return errors.New("an edge is not the same from its two ends")
+		}
+	}
+	if all.least > all.most {
+		all.least, all.most = 0, 0
+	}
+	if all.loops != s.LoopsKept {
+		return errors.New("the loops are not those of the summary")
+	}
+	if s.Weighted && (all.least != s.MinWeight || all.most != s.MaxWeight || nonFiniteNames[all.nonFinite] != s.NonFinite) {
+		return errors.New("the weights are not those of the summary")
+	}
+	return nil
+}
+
+// checkTiles takes valid tiles, and the In rows, which checkRows has passed.
+func (p *prints) checkTiles(ctx context.Context, t *graph.Tiles, in *graph.Rows, threads int) error {
+	if !slices.Equal(t.Cuts, in.Cuts) {
+		return errors.New("the ranges are not those of the rows")
+	}
+	return par.For(ctx, threads, len(t.Thin), func(_, i int) error {
+		var sum uint64
+		for _, tile := range t.Tiles[t.FirstTile[i]:t.FirstTile[i+1]] {
+			sum += tilePrint(t.Arcs[tile.Lo:tile.Hi], tile.Source<<32|uint64(t.Cuts[i]), p.keys[0], p.keys[1])
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+		for _, page := range p.entering[in.FirstPage[i]:in.FirstPage[i+1]] {
+			sum -= page
+		}
+		if sum != 0 && t.Thin[i] == 0 {
+			return fmt.Errorf("range %d does not hold the arcs of its rows", i)
+		}
+		return nil
+	})
+}
+
+// tilePrint takes the arc that the tile's arcs count from.
+func tilePrint(arcs []uint32, corner, key0, key1 uint64) (sum uint64) {
+	for _, packed := range arcs {
+		arc := corner + (uint64(packed>>16)<<32 | uint64(uint16(packed)))
+		sum += hash(arc, bits.RotateLeft64(arc, 32), key0, key1)
+	}
+	return sum
+}

@@ -1,0 +1,62 @@
+package tandem
+
+import (
+	"context"
+	"os"
+
+	"github.com/tandemgraph/tandem/internal/format"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/source"
+)
+
+// Input overrides what [Open] infers. Its fields are the command line's flags of the same names,
+// and its zero value infers everything. A .tdm file records how it was read, and a field that
+// conflicts with that is an [ErrUsage].
+type Input struct {
+	// Format is "edges", "adjacency", "mtx", "metis", "dimacs", "ligra" or "parquet".
+	Format string
+	// Delimiter is one character, or "tab" or "space". Decimal is the weights' mark, "." or ",".
+	Delimiter, Decimal string
+	// Header and NoHeader say whether the first row names the columns.
+	Header, NoHeader bool
+	// Columns is "SOURCE,TARGET" or "SOURCE,TARGET,WEIGHT", each a name or a position from 1.
+	Columns string
+	// Vertices names a file that lists vertices, which need have no edges.
+	Vertices string
+	// Edges are directed unless the file or one of these says otherwise.
+	Directed, Undirected bool
+	// KeepLoops keeps the edges from a vertex to itself. Their vertex stays in any case.
+	KeepLoops bool
+	// Duplicates merges the weights of repeated edges: "min" (also ""), "max" or "sum".
+	// Without weights, "sum" counts the repeats.
+	Duplicates string
+
+	// Threads is the number of workers that read, build and write the graph. 0 means one per core.
+	Threads int
+	// Progress, if set, is called at most ten times a second, by one goroutine at a time.
+	Progress func(Progress)
+}
+
+// Open opens a graph. Its name is a file, a folder of part files, "-" for standard input, or a
+// generator such as "kron:22", "rmat:22", "urand:22" or "grid:2000", each with optional
+// ",degree=16,seed=1,weighted".
+//
+// A .tdm file opens at once: it is mapped, and each part is checked when it is first used. It may
+// be replaced or removed while it is open, but not changed in place.
+func Open(ctx context.Context, name string, in Input) (*Graph, error) {
+	report := throttle(in.Progress)
+	o := source.Options{
+		Options: format.Options{
+			Format: in.Format, Delimiter: in.Delimiter, Decimal: in.Decimal,
+			Header: in.Header, NoHeader: in.NoHeader, Columns: in.Columns, Vertices: in.Vertices,
+			Directed: in.Directed, Undirected: in.Undirected,
+			Stdin: os.Stdin, Threads: in.Threads, Progress: report.stage("reading"),
+		},
+		Rules: graph.Rules{KeepLoops: in.KeepLoops, Duplicates: in.Duplicates},
+	}
+	if report != nil {
+		o.Stage = func(name string) { report(name, 0, 0) }
+	}
+	g, err := source.Open(ctx, name, o)
+	return (*Graph)(g), err
+}
