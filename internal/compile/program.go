@@ -21,8 +21,9 @@ type compiled struct {
 	message     types.Type // nil in a map
 	reductions  []reduction
 	device      string
-	squeezed    []string // the declarations that were translated
-	fileNames   []string // the files that hold them
+	squeezed    []string       // the declarations that were translated
+	fileNames   []string       // the files that hold them
+	foreign     []types.Object // what they take from other packages
 	messageSize int
 }
 
@@ -86,6 +87,7 @@ func (s *source) compileProgram(m *marked, instance *types.Named, taken names) *
 	b.describe(taken)
 	b.device = b.deviceSource()
 	b.squeezed, b.fileNames = b.declarations()
+	b.foreign = b.imported
 	return b.compiled
 }
 

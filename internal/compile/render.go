@@ -3,6 +3,7 @@ package compile
 import (
 	"bytes"
 	"fmt"
+	"go/constant"
 	"go/format"
 	"go/types"
 	"maps"
@@ -61,7 +62,7 @@ func (o *output) render() ([]byte, error) {
 				c.Sum = "float64"
 			}
 		}
-		o.register(&body, c, embedded)
+		o.register(&body, c, embedded, imports)
 		if err := writeLoops(&body, &c.program); err != nil {
 			return nil, err
 		}
@@ -102,7 +103,7 @@ func (o *output) embed(w *bytes.Buffer) map[string]string {
 
 var plainFileName = regexp.MustCompile(`^[\w.-]+$`)
 
-func (o *output) register(w *bytes.Buffer, c *compiled, embedded map[string]string) {
+func (o *output) register(w *bytes.Buffer, c *compiled, embedded, imports map[string]string) {
 	fmt.Fprintf(w, "\nfunc init() {\nabi.Register(&abi.Program{\nVersion: %d,\nName: %q,\n", abi.Version, o.show(c.typ))
 	fmt.Fprintf(w, "Type: reflect.TypeFor[%s](),\nState: reflect.TypeFor[%s](),\n", c.Type, c.State)
 	if !c.IsMap {
@@ -133,21 +134,74 @@ func (o *output) register(w *bytes.Buffer, c *compiled, embedded map[string]stri
 	for _, decl := range c.squeezed {
 		fmt.Fprintf(w, "%q,\n", decl)
 	}
-	fmt.Fprintf(w, "},\nDevice: `\n%s`,\n})\n}\n\n", c.device)
+	fmt.Fprintf(w, "},\nDevice: `\n%s`,\n})\n", c.device)
+	var changes []string
+	for _, object := range c.foreign {
+		if change := changed(object, func() string { return o.qualifier(object.Pkg(), imports) }); change != "" {
+			changes = append(changes, change)
+		}
+	}
+	if len(changes) > 0 {
+		fmt.Fprintf(w, "if %s {\n// Another package has changed, so the program is stale.\n", strings.Join(changes, " ||\n"))
+		fmt.Fprintf(w, "abi.Lookup(reflect.TypeFor[%s]()).Files = nil\n}\n", c.Type)
+	}
+	w.WriteString("}\n\n")
+}
+
+// changed returns a Go condition that holds once a constant or type of another package is not what
+// it is now, or "" if there is nothing to compare.
+func changed(object types.Object, qualifier func() string) string {
+	if c, ok := object.(*types.Const); ok {
+		if hasInfo(c.Type(), types.IsComplex) {
+			return ""
+		}
+		value := c.Val().ExactString()
+		if c.Val().Kind() == constant.Float {
+			value = strings.Replace(value, "/", ".0/", 1)
+		}
+		return fmt.Sprintf("%s.%s != %s", qualifier(), c.Name(), value)
+	}
+	generic, _ := object.Type().(interface{ TypeParams() *types.TypeParamList })
+	if generic == nil || generic.TypeParams().Len() > 0 || contains(object.Type(), isOpaque) {
+		return ""
+	}
+	return fmt.Sprintf("abi.Layout(reflect.TypeFor[%s.%s]()) != %q", qualifier(), object.Name(), layout(object.Type()))
+}
+
+func isOpaque(t types.Type) bool {
+	u := t.Underlying()
+	return !is[*types.Struct](u) && !is[*types.Array](u) && !hasInfo(u, types.IsNumeric|types.IsBoolean)
+}
+
+// layout is abi.Layout for a type as the compiler sees it.
+func layout(t types.Type) string {
+	switch t := t.Underlying().(type) {
+	case *types.Struct:
+		text := "{"
+		for field := range t.Fields() {
+			text += field.Name() + " " + layout(field.Type()) + ";"
+		}
+		return text + "}"
+	case *types.Array:
+		return fmt.Sprintf("[%d]%s", t.Len(), layout(t.Elem()))
+	}
+	return types.Typ[basic(t).Kind()].Name()
 }
 
 // goType spells a type for the generated file, and notes the imports that this needs.
 // Aliases are resolved, so that tandem.Vertex needs only abi.
 func (o *output) goType(t types.Type, imports map[string]string) string {
-	return types.TypeString(bindings(nil).apply(t), func(pkg *types.Package) string {
-		switch {
-		case pkg == o.pkg:
-			return ""
-		case pkg.Path() == abiPath:
-			return "abi"
-		case imports[pkg.Path()] == "":
-			imports[pkg.Path()] = "tandemImport" + strconv.Itoa(len(imports))
-		}
-		return imports[pkg.Path()]
-	})
+	return types.TypeString(bindings(nil).apply(t), func(pkg *types.Package) string { return o.qualifier(pkg, imports) })
+}
+
+func (o *output) qualifier(pkg *types.Package, imports map[string]string) string {
+	switch {
+	case pkg == o.pkg:
+		return ""
+	case pkg.Path() == abiPath:
+		return "abi"
+	case imports[pkg.Path()] == "":
+		imports[pkg.Path()] = "tandemImport" + strconv.Itoa(len(imports))
+	}
+	return imports[pkg.Path()]
 }

@@ -228,9 +228,9 @@ func (f *function) loopBody(body *ast.BlockStmt, loop *target) {
 }
 
 func (f *function) rangeStatement(s *ast.RangeStmt, loop *target) {
-	i := f.unique("i")
+	i := f.unique("n")
 	left, values := []ast.Expr{s.Key}, []operand{{code: i}}
-	ctype, limit := "i64", ""
+	var ctype, limit string
 	if t := f.typeOf(s.X); hasInfo(t, types.IsInteger) {
 		ctype, limit = f.ctype(t, s.X.Pos()), f.value(s.X)
 		if f.info.Types[s.X].Value == nil {
@@ -238,7 +238,7 @@ func (f *function) rangeStatement(s *ast.RangeStmt, loop *target) {
 		}
 	} else {
 		array := f.rangedArray(s)
-		limit = f.length(array.typ)
+		ctype, limit = "i64", f.length(array.typ)
 		if wantsValue(s) {
 			left, values = append(left, s.Value), append(values, operand{code: f.load(array.element(i), s.X.Pos())})
 		}

@@ -24,6 +24,7 @@ type translator struct {
 	comparers           map[string]string // by C type
 	instances           []*function
 	used                map[ast.Decl]bool
+	imported            []types.Object
 	typedefs, functions strings.Builder
 }
 
@@ -76,12 +77,25 @@ func (t *translator) use(object types.Object) {
 			switch object := t.info.Uses[name].(type) {
 			case *types.Const, *types.TypeName:
 				t.use(object)
+				t.useImported(object)
 			case *types.PkgName:
 				t.requireImported(object)
 			}
 		}
 		return true
 	})
+}
+
+// useImported notes a constant or type of another package, which may change under the program.
+// Those of the standard library and of Tandem do not.
+func (t *translator) useImported(object types.Object) {
+	pkg := object.Pkg()
+	if pkg == nil || pkg == t.pkg || slices.Contains(t.imported, object) {
+		return
+	}
+	if listed := t.listed[pkg.Path()]; listed != nil && !listed.Standard && !strings.HasPrefix(pkg.Path()+"/", modulePath+"/") {
+		t.imported = append(t.imported, object)
+	}
 }
 
 // requireImported refuses a package that could not be imported. Its uses raise no errors of their own.
@@ -92,6 +106,7 @@ func (t *translator) requireImported(name *types.PkgName) {
 func (t *translator) useType(typ types.Type) {
 	if named, ok := typ.(interface{ Obj() *types.TypeName }); ok {
 		t.use(named.Obj())
+		t.useImported(named.Obj())
 	}
 	for _, arg := range typeArguments(typ) {
 		t.useType(arg)

@@ -8,7 +8,10 @@ import (
 	"strings"
 )
 
-const abiPath = "github.com/tandemgraph/tandem/vertex/abi"
+const (
+	modulePath = "github.com/tandemgraph/tandem"
+	abiPath    = modulePath + "/vertex/abi"
+)
 
 // bindings gives the type parameters of a generic function their values.
 type bindings map[*types.TypeParam]types.Type

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -64,7 +65,7 @@ func Squeeze(source string) string {
 		_, kind, text := s.Scan()
 		switch {
 		case kind == token.EOF:
-			return layout.Replace(out.String())
+			return separators.Replace(out.String())
 		case kind == token.COMMENT && !strings.HasPrefix(text, "//tandem:"):
 		case kind == token.SEMICOLON || text == "":
 			out.WriteString(kind.String())
@@ -74,5 +75,21 @@ func Squeeze(source string) string {
 	}
 }
 
-// layout drops the separators that come and go with line breaks.
-var layout = strings.NewReplacer(";}", "}", ",}", "}", ",)", ")")
+// Layout describes a type by its fields and numbers. Generated code compares it with what it was
+// for the types that a program takes from other packages.
+func Layout(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Struct:
+		text := "{"
+		for field := range t.Fields() {
+			text += field.Name + " " + Layout(field.Type) + ";"
+		}
+		return text + "}"
+	case reflect.Array:
+		return "[" + strconv.Itoa(t.Len()) + "]" + Layout(t.Elem())
+	}
+	return t.Kind().String()
+}
+
+// separators drops those that come and go with line breaks.
+var separators = strings.NewReplacer(";}", "}", ",}", "}", ",)", ")")
