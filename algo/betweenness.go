@@ -80,7 +80,9 @@ type brandesDriver struct {
 	Started int
 	Back    bool
 	// WideFrom is the level from which counts are wide, or 0 while float64 holds them.
-	WideFrom int
+	WideFrom  int
+	Count     countPaths
+	CountWide countWide
 }
 
 func (d *brandesDriver) Start(*vertex.Run[brandes]) { d.Started = 0 }
@@ -104,14 +106,12 @@ func (d *brandesDriver) Step(r *vertex.Run[brandes]) bool {
 func (d *brandesDriver) stepForward(r *vertex.Run[brandes]) {
 	r.Save()
 	if d.WideFrom > 0 {
-		var count countWide
-		if r.Superstep(&count); wide(count.Most.Value()) > wideLimit {
+		if r.Superstep(&d.CountWide); wide(d.CountWide.Most.Value()) > wideLimit {
 			r.Fail(errors.New("betweenness: two vertices have more than 2^32000 shortest paths, which is beyond what it can count"))
 		}
 		return
 	}
-	var count countPaths
-	if r.Superstep(&count); count.Most.Value() > narrowLimit {
+	if r.Superstep(&d.Count); d.Count.Most.Value() > narrowLimit {
 		d.WideFrom = r.Saved()
 		r.MapFrontier(&widen{})
 	}

@@ -86,6 +86,7 @@ func checkPageRank(count int, p algo.PageRankParams, relative float64) func(*tes
 	const rounds, damping = 6, 0.8
 	return func(t *testing.T, g subject, o tandem.Options) {
 		from, ids := someSources(g, count)
+		p := p
 		p.Sources, p.Iterations, p.Damping = ids, new(rounds), new(damping)
 		got := must[float64](t)(algo.PageRank(t.Context(), g.Graph, p, o))
 		wantClose(t, got, serialPageRank(adjacency(g.Case, p.Direction), from, p.Weighted, damping, rounds), relative)

@@ -4,6 +4,7 @@ package launch
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
 
@@ -23,7 +24,6 @@ type Job struct {
 	Report    tandem.Report
 
 	options   tandem.Options
-	release   func()
 	preparing bool
 	prepared  time.Duration
 	lastTime  time.Duration
@@ -46,19 +46,16 @@ func Specialise(o tandem.Options) bool {
 	return request(o).CPUAlone() && (o.Traversal == "" || o.Traversal == "auto")
 }
 
-// Begin places an algorithm, and keeps the graph open until End.
+// Begin places an algorithm.
 func Begin(ctx context.Context, g *tandem.Graph, o tandem.Options, algorithm string, reach plan.Reach) (*Job, error) {
 	if o.Trials < 0 {
 		return nil, usage.Errorf("--trials %d: want 1 or more", o.Trials)
 	}
-	core, release, err := hold(g)
-	if err != nil {
-		return nil, err
-	}
-	j := &Job{Graph: core, options: o, release: release}
+	core := Core(g)
+	j := &Job{Graph: core, options: o}
 	j.Report = tandem.Report{Algorithm: algorithm, Graph: g.Info(), Converged: true}
 	j.Report.Seconds.Load = (*source.Graph)(g).LoadSeconds()
-	err = j.Prepare(func() (err error) {
+	err := j.Prepare(func() (err error) {
 		if j.Placement, err = plan.Choose(request(o), algorithm, reach); err != nil {
 			return err
 		}
@@ -69,16 +66,14 @@ func Begin(ctx context.Context, g *tandem.Graph, o tandem.Options, algorithm str
 		return err
 	})
 	if err != nil {
-		release()
 		return nil, err
 	}
 	return j, nil
 }
 
-func hold(g *tandem.Graph) (*graph.Graph, func(), error) { return Core(g), func() {}, nil }
-
-// End lets go of the graph. The job's Order and Report stay valid.
-func (j *Job) End() { j.release() }
+// End marks the last use of the graph's layouts, whose mapping the garbage collector may then end.
+// The job's Order and Report stay valid.
+func (j *Job) End() { runtime.KeepAlive(j.Graph) }
 
 // Prepare runs work that is done once per graph and placement, outside the time of a trial.
 func (j *Job) Prepare(work func() error) error {
@@ -147,11 +142,7 @@ func Direction(d tandem.Direction) (graph.Direction, error) {
 
 // Linked returns the vertices that have edges, in id order.
 func Linked(ctx context.Context, g *tandem.Graph) ([]tandem.Vertex, error) {
-	core, release, err := hold(g)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
+	core := Core(g)
 	order, err := core.Order(ctx)
 	if err != nil {
 		return nil, err

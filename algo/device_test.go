@@ -1,0 +1,64 @@
+package algo_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/algo"
+	"github.com/tandemgraph/tandem/internal/gpu"
+	"github.com/tandemgraph/tandem/internal/gpu/gputest"
+	"github.com/tandemgraph/tandem/internal/graph/graphtest"
+	"github.com/tandemgraph/tandem/internal/plan"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles kernels")
+	}
+}
+
+func TestKernelsCompileForCardsWithoutSpills(t *testing.T) {
+	slow(t)
+	for _, p := range abi.Programs() {
+		t.Run(p.Name, func(t *testing.T) {
+			t.Parallel()
+			gputest.NVRTC(t, gpu.Source(p))
+		})
+	}
+}
+
+func TestKernelsHaveNoRaceOrStrayAccess(t *testing.T) {
+	slow(t)
+	gputest.Oclgrind(t, func(t *testing.T, name string) {
+		c := graphtest.Case{Name: "wheel", Vertices: 70, Directed: true, Weighted: true}
+		for v := range uint32(66) {
+			c.Edges = append(c.Edges, graphtest.Edge{From: 66, To: v, Weight: float64(v)}, graphtest.Edge{From: v, To: (v + 1) % 67, Weight: 9})
+		}
+		g := open(t, c, graphtest.Tiny)
+		for _, check := range allChecks() {
+			if check.reach != plan.CPUOnly && !strings.Contains(check.name, " ") {
+				check.run(t, g, tandem.Options{On: []string{name}})
+			}
+		}
+	})
+}
+
+func TestProcessorsShareEverySweep(t *testing.T) {
+	slow(t)
+	const rounds = 4
+	g := generated(t, "kron:14")
+	ranks, err := algo.PageRank(t.Context(), g, algo.PageRankParams{Iterations: new(rounds)},
+		tandem.Options{On: []string{"cpu", gputest.OpenCL(t)}, Split: "pages"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	host, device := ranks.Report.Processors[0], ranks.Report.Processors[1]
+	if host.EdgesProcessed+device.EdgesProcessed != rounds*2*g.Info().Edges {
+		t.Errorf("%d and %d arcs are not %d sweeps of %d edges", host.EdgesProcessed, device.EdgesProcessed, rounds, g.Info().Edges)
+	}
+	if device.Supersteps != rounds || device.EdgesProcessed == 0 || ranks.Report.Bytes.ToDevice == 0 {
+		t.Errorf("the device did %+v", device)
+	}
+}
