@@ -30,6 +30,9 @@ func (l *loader) planEdges(ctx context.Context, first *source, others []string) 
 	if err != nil {
 		return nil, err
 	}
+	if y.start > len(first.lines()) {
+		return nil, errors.New("it lacks the header that a later file has; the files in a folder must have the same columns")
+	}
 	if konect {
 		y.fewest, y.most = 2, 4
 	}
@@ -41,10 +44,10 @@ func (l *loader) planEdges(ctx context.Context, first *source, others []string) 
 	return func(ctx context.Context, s *source, workers []*worker) error {
 		own := y
 		if s == first {
-			s.skip(min(y.start, len(s.lines())))
+			s.skip(y.start)
 		} else {
 			var err error
-			if own, err = settings.adapt(y, s); err != nil {
+			if own, err = settings.adapt(y, s, workers[0]); err != nil {
 				return err
 			}
 		}
@@ -59,7 +62,7 @@ func startAlike(d dialect, a, b []byte) bool {
 }
 
 // adapt consumes the header of a later part, if it has one, and returns the part's layout.
-func (s settings) adapt(y *layout, src *source) (*layout, error) {
+func (s settings) adapt(y *layout, src *source, w *worker) (*layout, error) {
 	src.takeSepLine()
 	text := src.lines()
 	rows := sample(dialect{y.delimiter, true}, text, 0, guessRows)
@@ -68,6 +71,10 @@ func (s settings) adapt(y *layout, src *source) (*layout, error) {
 		return y, nil
 	}
 	if _, first := s.findHeader(y.dialect, rows, false); first == 0 {
+		if y.header.cells != nil && len(rows) > 0 && !allIntegers(rows[:1], y.source, y.target) {
+			w.source, w.line = src, 0
+			w.see(missingHeader, trimBlanks(text[rows[0].start:rows[0].end]))
+		}
 		return y, nil
 	}
 	own, _, err := s.inferLayout(src, text, y.delimiter, false, &Reading{})
@@ -87,9 +94,9 @@ func (y *layout) parse(w *worker, b block) error {
 	c.start(y.dialect, b.text)
 	plain := y.isPlain()
 	for c.p < len(c.text) {
-		if plain && isDigit(c.text[c.p]) {
+		if plain {
 			var err error
-			if c.p, err = y.parseIntegers(w, c.text, c.p); err != nil || c.p == len(c.text) {
+			if c.p, err = y.parsePlain(w, c.text, c.p); err != nil || c.p == len(c.text) {
 				return err
 			}
 		}
@@ -119,11 +126,9 @@ func (y *layout) addRow(w *worker, fields [][]byte) error {
 	if width == 0 {
 		return nil
 	}
-	if width == len(y.header.cells) || width > 1 && width < len(y.header.cells) {
-		if y.isHeader(fields[:width]) {
-			w.see(repeatedHeader, nil)
-			return nil
-		}
+	if width <= len(y.header.cells) && y.isHeader(fields[:width]) {
+		w.see(repeatedHeader, nil)
+		return nil
 	}
 	if len(fields) < y.fewest || width > y.most {
 		return y.misfit(fields, width)
@@ -159,7 +164,7 @@ func (y *layout) isHeader(fields [][]byte) bool {
 		}
 	}
 	// A header of numbers, as pandas writes one, cannot be told from an edge.
-	return len(fields) == y.header.width() && !isNumber(y.header.cell(y.target))
+	return len(fields) == y.header.width() && !allNumbers(y.header.cells[:min(2, len(y.header.cells))])
 }
 
 func (y *layout) misfit(fields [][]byte, width int) error {

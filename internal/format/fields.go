@@ -11,9 +11,10 @@ import (
 const maxColumns = 1 << 16
 
 var (
-	errOpenQuote  = errors.New("a quote opens here and is never closed")
-	errAfterQuote = errors.New("text follows a closing quote; a quote inside a quoted field is written twice")
-	errColumns    = fmt.Errorf("the row has more than the limit of %d fields", maxColumns)
+	errOpenQuote   = errors.New("a quote opens here and is never closed")
+	errAfterQuote  = errors.New("text follows a closing quote; a quote inside a quoted field is written twice")
+	errStrayReturn = errors.New("there is a carriage return inside the line, so the file mixes kinds of line ends")
+	errColumns     = fmt.Errorf("the row has more than the limit of %d fields", maxColumns)
 )
 
 // A dialect says how delimited text splits into fields.
@@ -54,8 +55,13 @@ func (c *cursor) start(d dialect, text []byte) { c.dialect, c.text, c.p = d, tex
 // pads reports whether b is space around a field.
 func (d dialect) pads(b byte) bool { return isBlank(b) && (b != d.delimiter || b == ' ') }
 
-// ends reports whether a quoted field may end before b.
-func (d dialect) ends(b byte) bool { return b == d.delimiter || b == '\n' || isBlank(b) }
+// closes reports whether a quoted field may end before after.
+func (d dialect) closes(after []byte) bool {
+	for d.delimiter != ' ' && d.pads(after[0]) {
+		after = after[1:]
+	}
+	return after[0] == d.delimiter || after[0] == '\n' || d.pads(after[0])
+}
 
 func (c *cursor) skipPadding() {
 	for c.text[c.p] <= ' ' && c.pads(c.text[c.p]) {
@@ -126,11 +132,12 @@ func (c *cursor) atTail() bool {
 // field returns the field at the cursor and moves to the next, or past the record if it was the last.
 func (c *cursor) field() (field []byte, last bool, err error) {
 	if c.text[c.p] == '"' {
-		if field, err = c.unquote(); err != nil {
-			return nil, true, err
-		}
+		field, err = c.unquote()
 	} else {
-		field = c.bare()
+		field, err = c.bare()
+	}
+	if err != nil {
+		return nil, true, err
 	}
 	if c.delimiter == ' ' {
 		c.skipPadding()
@@ -146,20 +153,26 @@ func (c *cursor) field() (field []byte, last bool, err error) {
 	return field, false, nil
 }
 
+// stopsIn sets the top bit of the first byte of a word that is the delimiter or at most \r, and none before it.
+func stopsIn(word uint64, delimiter byte) uint64 {
+	other := word ^ uint64(delimiter)*eachByte
+	return ((word-('\r'+1)*eachByte)&^word | (other-eachByte)&^other) & (0x80 * eachByte)
+}
+
 // bare reads a field that is not quoted, looking for its end in eight bytes at a time.
-func (c *cursor) bare() []byte {
+func (c *cursor) bare() ([]byte, error) {
 	text, p, delimiter := c.text, c.p, c.delimiter
 	for {
 		for ; p+8 <= len(text); p += 8 {
-			word := binary.LittleEndian.Uint64(text[p:])
-			other := word ^ uint64(delimiter)*eachByte
-			if stops := ((word-('\r'+1)*eachByte)&^word | (other-eachByte)&^other) & (0x80 * eachByte); stops != 0 {
+			if stops := stopsIn(binary.LittleEndian.Uint64(text[p:]), delimiter); stops != 0 {
 				p += bits.TrailingZeros64(stops) / 8
 				break
 			}
 		}
 		if b := text[p]; b == delimiter || b == '\n' || delimiter == ' ' && isBlank(b) {
 			break
+		} else if b == '\r' && !isBlank(text[p+1]) && text[p+1] != '\n' && text[p+1] != delimiter {
+			return nil, errStrayReturn
 		}
 		p++
 	}
@@ -167,11 +180,11 @@ func (c *cursor) bare() []byte {
 	for c.p = p; len(field) > 0 && isBlank(field[len(field)-1]); {
 		field = field[:len(field)-1]
 	}
-	return field
+	return field, nil
 }
 
 // unquote reads a quoted field. A quote inside it is doubled, or has a backslash before it as Spark
-// and R write it; the first one says which.
+// and R write it.
 func (c *cursor) unquote() ([]byte, error) {
 	open := c.p
 	rest := c.text[open+1:]
@@ -180,23 +193,22 @@ func (c *cursor) unquote() ([]byte, error) {
 		return nil, errOpenQuote
 	}
 	field := rest[:end]
-	if backslash := end > 0 && rest[end-1] == '\\' && c.escapes(rest[end+1:]); backslash || rest[end+1] == '"' {
+	if backslash := end > 0 && rest[end-1] == '\\' && c.escapes(rest[end-1:]); backslash || rest[end+1] == '"' {
 		if field, end = c.unescape(rest, backslash); end < 0 {
 			return nil, errOpenQuote
 		}
 	}
 	c.p += end + 2
-	next := c.text[c.p]
+	closed := c.closes(c.text[c.p:])
 	if c.delimiter != ' ' {
 		c.skipPadding()
-		next = c.text[c.p]
 	}
 	newlines := 0
 	if bytes.IndexByte(field, '\n') >= 0 {
 		newlines = bytes.Count(field, []byte("\n"))
 	}
 	switch {
-	case c.ends(next):
+	case closed:
 		c.lines += newlines
 		return field, nil
 	case newlines > 0:
@@ -204,34 +216,48 @@ func (c *cursor) unquote() ([]byte, error) {
 	case c.delimiter == '\t' && bytes.IndexByte(field, '\t') < 0:
 		// Many writers of tab-separated text never quote, so these quotes belong to the field.
 		c.p = open
-		return c.bare(), nil
+		return c.bare()
 	}
 	return nil, errAfterQuote
 }
 
-// escapes reports whether a backslash and a quote, followed by after, stand for a quote.
-func (d dialect) escapes(after []byte) bool {
-	line := after[:bytes.IndexByte(after, '\n')+1]
-	if after[0] != '"' && !d.ends(after[0]) {
-		return true
+// escapes reports whether the backslash and quote that start text stand for a quote. They do only
+// if the field is not well formed on this line by RFC 4180.
+func (d dialect) escapes(text []byte) bool {
+	if end := closingQuote(text, false); end >= 0 {
+		return !d.closes(text[end+1:])
 	}
-	// The line's quotes must pair up under the reading that is chosen.
-	quotes := bytes.Count(line, []byte(`"`))
-	if after[0] == '"' {
-		return d.ends(after[1]) && quotes%2 == 1
+	end := closingQuote(text, true)
+	return end >= 0 && d.closes(text[end+1:])
+}
+
+// isEscape reports whether the first of two bytes in a quoted field only protects the second.
+func isEscape(first, second byte, backslash bool) bool {
+	if backslash {
+		return first == '\\' && (second == '"' || second == '\\')
 	}
-	return (quotes-bytes.Count(line, []byte(`\"`)))%2 == 1 && quotes%2 == 1 ||
-		isBlank(after[0]) && d.pads(after[0]) && d.delimiter != ' ' && !d.ends(bytes.TrimLeft(line, " \t\r")[0])
+	return first == '"' && second == '"'
+}
+
+// closingQuote returns the place of the quote that ends a field on this line, or -1.
+func closingQuote(text []byte, backslash bool) int {
+	for i := 0; text[i] != '\n'; i++ {
+		if isEscape(text[i], text[i+1], backslash) {
+			i++
+		} else if text[i] == '"' {
+			return i
+		}
+	}
+	return -1
 }
 
 // unescape returns the field that starts rest, and the place of its closing quote or -1.
 func (c *cursor) unescape(rest []byte, backslash bool) (field []byte, end int) {
 	start := len(c.unescaped)
 	for i := 0; i < len(rest)-1; i++ {
-		switch b, next := rest[i], rest[i+1]; {
-		case backslash && b == '\\' && (next == '"' || next == '\\'), !backslash && b == '"' && next == '"':
+		if isEscape(rest[i], rest[i+1], backslash) {
 			i++
-		case b == '"':
+		} else if rest[i] == '"' {
 			return c.unescaped[start:], i
 		}
 		c.unescaped = append(c.unescaped, rest[i])
@@ -249,7 +275,7 @@ func (d dialect) cut(lines []byte) int {
 	// the parser will report that field. The walk can start there, which keeps this serial step short.
 	start := len(wholeLines(lines[:bytes.LastIndexByte(lines, '"')]))
 	quote := start + bytes.IndexByte(lines[start:], '"')
-	if next := lines[quote+1]; next != '"' && !d.ends(next) && (quote == 0 || lines[quote-1] != '\\') {
+	if after := lines[quote+1:]; after[0] != '"' && !d.closes(after) && (quote == 0 || lines[quote-1] != '\\') {
 		c.p = start
 	}
 	for c.p < len(lines) {

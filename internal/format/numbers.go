@@ -15,9 +15,11 @@ const (
 	eachByte = 0x0101010101010101
 	// maxDigits is how many digits always fit 63 bits.
 	maxDigits = 18
+	// exactDigits is how many a float64 always holds.
+	exactDigits = 15
 )
 
-var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+var powersOfTen = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
@@ -54,36 +56,46 @@ func digitsAt(text []byte, p int) (value uint64, count int) {
 	}
 }
 
-// plainWeight parses digits with an optional minus and fraction at p in a block's text, and returns
-// where they end. It gives up where one division would not round correctly, and on the first
-// fraction, which weight has to see.
-func (w *worker) plainWeight(text []byte, p int) (weight float64, end int, ok bool) {
-	sign := 1.0
+// plainWeight parses a number with an optional minus, fraction and exponent at p in a block's text,
+// and returns where it ends. It gives up on the first fraction, which weight has to see.
+func (w *worker) plainWeight(text []byte, start int) (weight float64, p int, ok bool) {
+	sign, p := 1.0, start
 	if text[p] == '-' {
 		sign, p = -1, p+1
 	}
 	value, count := digitsAt(text, p)
-	if p += count; text[p] != '.' {
-		return sign * float64(int64(value)), p, count > 0 && count <= maxDigits
+	var fraction uint64
+	var places int
+	if p += count; text[p] == '.' {
+		if w.decimal != '.' && w.seen[decimalPoint].source == nil {
+			return 0, p, false
+		}
+		fraction, places = digitsAt(text, p+1)
+		p, count = p+1+places, count+places
 	}
-	fraction, places := digitsAt(text, p+1)
-	if count += places; count == 0 || count > 15 || w.decimal != '.' && w.seen[decimalPoint].source == nil {
-		return 0, p, false
+	if text[p]|0x20 == 'e' {
+		for p++; isDigit(text[p]) || text[p] == '-' || text[p] == '+'; {
+			p++
+		}
+	} else if count <= exactDigits {
+		// Both operands are exact, so the quotient is rounded correctly.
+		return sign * float64(int64(value*powersOfTen[places]+fraction)) / float64(int64(powersOfTen[places])), p, count > 0
 	}
-	return sign * float64(int64(value*powersOfTen[places]+fraction)) / float64(int64(powersOfTen[places])), p + 1 + places, true
+	weight, err := strconv.ParseFloat(string(text[start:p]), 64)
+	return weight, p, err == nil
 }
 
 // weight returns the value of a field, or NaN if it is no number.
 func (w *worker) weight(field []byte) float64 {
 	value, kind := parseNumber(field, w.decimal)
-	if kind != oddities {
+	if kind != ordinary {
 		w.see(kind, field)
 	}
 	return value
 }
 
 // parseNumber reads a number with the given decimal mark, or with either if that is 0. It also says
-// what is notable about the number, which is oddities if nothing is.
+// what is notable about the number.
 func parseNumber(field []byte, decimal byte) (float64, oddity) {
 	field = trimBlanks(field)
 	comma, point := bytes.IndexByte(field, ','), bytes.IndexByte(field, '.')
@@ -92,7 +104,7 @@ func parseNumber(field []byte, decimal byte) (float64, oddity) {
 			if point >= 0 && decimal == 0 {
 				return value, decimalPoint
 			}
-			return value, oddities
+			return value, ordinary
 		}
 	}
 	if comma >= 0 && point < 0 && decimal != '.' {
@@ -128,14 +140,14 @@ var groupedNumber = sync.OnceValue(func() *regexp.Regexp {
 
 // parseGrouped reads a number as a spreadsheet displays it.
 func parseGrouped(field []byte, decimal byte) (float64, oddity) {
-	if len(field) == 0 || len(field) > 64 || !isDigit(field[len(field)-1]) {
+	if len(field) == 0 || len(field) > 64 || !isDigit(field[len(field)-1]) || field[0]|0x20-'a' < 26 {
 		return math.NaN(), oddWeight
 	}
 	for _, mark := range []string{".", ","} {
 		if decimal != 0 && mark[0] != decimal {
 			continue
 		}
-		// The pattern prefers a fraction to a last group, so one that is not wanted is supplied.
+		// Given a fraction, the pattern cannot take a last group for one.
 		text := string(field)
 		if !strings.Contains(text, mark) {
 			text += mark + "0"
@@ -152,7 +164,7 @@ func parseGrouped(field []byte, decimal byte) (float64, oddity) {
 		case !ok:
 			continue
 		case !bytes.ContainsAny(field, ".,"):
-			return value, oddities
+			return value, ordinary
 		case mark == ",":
 			return value, decimalComma
 		}

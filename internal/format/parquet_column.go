@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +20,7 @@ const (
 	// maxPage bounds the bytes of a Parquet page, packed or not, and maxPageValues its values.
 	maxPage       = 1 << 30
 	maxPageValues = 1 << 27
+	maxPageHeader = 16 << 20
 )
 
 // A valueKind is what a Parquet column holds.
@@ -112,18 +112,15 @@ func (f *parquetFile) checkPages(account *mem.Account, group int, column *parque
 		return damagedParquet("a column lies outside the file")
 	}
 	var values int64
-	buffered := bufio.NewReader(nil)
 	for end := at + chunk.TotalCompressedSize; at < end && rows > 0; {
-		buffered.Reset(io.NewSectionReader(f, at, end-at))
-		reader := new(thrift.CompactProtocol).NewReader(buffered)
-		var header meta.PageHeader
-		if err := thrift.NewDecoder(reader).Decode(&header); err != nil {
+		header, length, err := f.pageHeader(at, end)
+		if err != nil {
 			return damagedParquet(err)
 		}
 		size, packed := int64(header.UncompressedPageSize), int64(header.CompressedPageSize)
 		count := int64(max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues))
 		entries := int64(header.DictionaryPageHeader.V.NumValues)
-		at, values = at+int64(reader.BytesRead())+packed, values+count
+		at, values = at+length+packed, values+count
 		switch {
 		case packed < 0 || at > end || size < 0 || size > chunk.TotalUncompressedSize || count < 0 || values > rows || entries > 8*size:
 			return damagedParquet("a page promises more than its column holds")
@@ -135,6 +132,21 @@ func (f *parquetFile) checkPages(account *mem.Account, group int, column *parque
 		}
 	}
 	return f.source.kept(0, rows, values, "rows in a group")
+}
+
+// pageHeader reads the header at an offset, and returns its length too.
+func (f *parquetFile) pageHeader(at, end int64) (*meta.PageHeader, int64, error) {
+	for size := int64(1 << 8); ; size *= 16 {
+		window := make([]byte, min(size, end-at))
+		if _, err := f.ReadAt(window, at); err != nil {
+			return nil, 0, err
+		}
+		var header meta.PageHeader
+		reader := new(thrift.CompactProtocol).NewReaderFromBytes(window)
+		if err := thrift.NewDecoder(reader).Decode(&header); err == nil || size >= min(end-at, maxPageHeader) {
+			return &header, int64(reader.BytesRead()), err
+		}
+	}
 }
 
 func (c *columnReader) close() {

@@ -140,6 +140,9 @@ func (l *loader) judge() error {
 	if s, ok := l.first(shortRow); ok {
 		l.reading.warn("%s has no weight, unlike other rows; if the lines list neighbours, pass --format adjacency", where(s))
 	}
+	if s, ok := l.first(missingHeader); ok {
+		l.reading.warn("%s lacks the header of the first file, so its first row, %s, was read as an edge", where(s), s.text)
+	}
 	if s, ok := l.first(repeatedHeader); ok {
 		l.reading.warn("%s repeats the header; it and any like it were skipped", where(s))
 	}

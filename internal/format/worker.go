@@ -35,7 +35,10 @@ const (
 	doubtfulComma        // a weight whose comma could separate thousands
 	shortRow
 	repeatedHeader
+	missingHeader // in a later part
 	oddities
+	// ordinary stands for none of them.
+	ordinary = oddities
 )
 
 // A sighting is the first place of an oddity. Its source is nil if there is none.
