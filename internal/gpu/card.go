@@ -90,11 +90,11 @@ func (c *card) fail(err error) {
 
 // prepare runs work that is done once, and waits for it, so that none of its time is the run's.
 func (c *card) prepare(work func()) {
-	if c.preparing {
-		work()
+	if c.finish(); !c.ok() {
 		return
 	}
-	if c.finish(); !c.ok() {
+	if c.preparing {
+		work()
 		return
 	}
 	c.preparing = true

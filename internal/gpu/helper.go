@@ -59,7 +59,7 @@ func (h *helper) Ready(ctx context.Context, call *step.Call) error {
 	if program.Traits.Has(abi.First) {
 		s.module.kernel("tk_search")
 		if s.rows.lateSlices > 0 {
-			s.module.kernel("tk_search_rest")
+			s.module.kernel("tk_resume_search")
 		}
 	} else {
 		s.module.kernel("tk_pull")

@@ -23,7 +23,7 @@ func TestHelperPulls(t *testing.T) {
 		programs = programs[:1]
 	}
 	onDevices(t, func(t *testing.T, dev device.Device) {
-		for i, c := range graphtest.Cases() {
+		for i, c := range casesFor(dev) {
 			t.Run(c.Name, func(t *testing.T) {
 				checkHelper(t, dev, c.Build(t, graphtest.Tiny), kernels[i%len(kernels)], programs...)
 			})

@@ -138,9 +138,7 @@ func (m *module) kernel(name string) device.Kernel {
 	k := m.kernels[name]
 	if k == nil {
 		c.prepare(func() {
-			if c.ok() {
-				k, c.err = m.compiled.Kernel(name)
-			}
+			k, c.err = m.compiled.Kernel(name)
 			m.enqueue(k, 1, &launch{})
 		})
 		if c.ok() {

@@ -198,28 +198,18 @@ func (*label) Apply(_ abi.Vertex, s *cell, m uint32) bool {
 //tandem:program
 type census struct{}
 
-type histogram [10]uint32
+type tally struct{ Count, Sum, Any, Odd, Most uint64 }
 
-func (*census) Send(_ abi.Vertex, s *cell) histogram {
-	var h histogram
-	for i := range h {
-		if uint32(i) == s.Label%10 {
-			h[i] = 1
-		}
-	}
-	return h
+func (*census) Send(_ abi.Vertex, s *cell) tally {
+	x := uint64(s.Label)
+	return tally{1, x, x, x, x}
 }
 
-func (*census) Combine(a, b histogram) histogram {
-	for i := range a {
-		a[i] += b[i]
-	}
-	return a
+func (*census) Combine(a, b tally) tally {
+	return tally{a.Count + b.Count, a.Sum + b.Sum, a.Any | b.Any, a.Odd ^ b.Odd, max(a.Most, b.Most)}
 }
 
-func (*census) Apply(_ abi.Vertex, s *cell, m histogram) bool {
-	for i := range m {
-		s.Label = 3*s.Label + m[i]
-	}
+func (*census) Apply(_ abi.Vertex, s *cell, m tally) bool {
+	s.Label += uint32(m.Count + 3*m.Sum + 5*m.Any + 7*m.Odd + 11*m.Most)
 	return s.Label%2 == 0
 }

@@ -46,5 +46,5 @@ func (p *puller) pullPages(m *module, l launch, from, to tableStart) {
 func (p *puller) search(m *module, l launch, in *layout, first, end uint64, rest device.Buffer) {
 	m.run("tk_search", int(ceilDiv(end-first, blockThreads*blockRounds)), l.over(nil, first, end-first))
 	l.next = rest
-	m.run("tk_search_rest", in.lateBlocks(), l.overCounted(nil, countSlices))
+	m.run("tk_resume_search", in.lateBlocks(), l.overCounted(nil, countSlices))
 }

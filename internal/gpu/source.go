@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tandemgraph/tandem/vertex/abi"
-
 	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
 )
 
 //go:embed kernels

@@ -1352,7 +1352,7 @@ var tandemlabelLoops = abi.Loops{
 
 type tandemcensusState = cell
 
-type tandemcensusMessage = histogram
+type tandemcensusMessage = tally
 
 func init() {
 	abi.Register(&abi.Program{
@@ -1368,50 +1368,48 @@ func init() {
 		Decls: []string{
 			"typecellstruct{Valuefloat64;Label,Depthuint32};",
 			"//tandem:programtypecensusstruct{};",
-			"typehistogram[10]uint32;",
-			"func(*census)Send(_abi.Vertex,s*cell)histogram{varhhistogram;fori:=rangeh{ifuint32(i)==s.Label%10{h[i]=1}};returnh};",
-			"func(*census)Combine(a,bhistogram)histogram{fori:=rangea{a[i]+=b[i]};returna};",
-			"func(*census)Apply(_abi.Vertex,s*cell,mhistogram)bool{fori:=rangem{s.Label=3*s.Label+m[i]};returns.Label%2==0};",
+			"typetallystruct{Count,Sum,Any,Odd,Mostuint64};",
+			"func(*census)Send(_abi.Vertex,s*cell)tally{x:=uint64(s.Label);returntally{1,x,x,x,x}};",
+			"func(*census)Combine(a,btally)tally{returntally{a.Count+b.Count,a.Sum+b.Sum,a.Any|b.Any,a.Odd^b.Odd,max(a.Most,b.Most)}};",
+			"func(*census)Apply(_abi.Vertex,s*cell,mtally)bool{s.Label+=uint32(m.Count+3*m.Sum+5*m.Any+7*m.Odd+11*m.Most);returns.Label%2==0};",
 		},
 		Device: `
 typedef struct { u8 pad; } go_census;
 typedef char size_of_go_census[sizeof(go_census) == 1 ? 1 : -1];
 typedef struct { f64 f_Value; u32 f_Label; u32 f_Depth; } go_cell;
 typedef char size_of_go_cell[sizeof(go_cell) == 16 ? 1 : -1];
-typedef struct { u32 e[10]; } go_histogram;
-typedef char size_of_go_histogram[sizeof(go_histogram) == 40 ? 1 : -1];
-TD_FN u32 tg_fail(u32 *fault, u32 why) { if (!*fault) *fault = why; return 0; }
-TD_FN u32 tg_index(u32 *fault, u64 i, u32 n) { return i < n ? (u32)i : tg_fail(fault, 2); }
-TD_FN go_histogram go_Send(u32 *fault, go_census *v_, td_vertex v__2, go_cell *v_s) {
-  go_histogram v_h = {0};
-  for (i64 n1 = 0; n1 < (i64)10 && !*fault; n1++) {
-    i64 v_i = n1;
-    if ((u32)v_i == (v_s->f_Label % 10u)) {
-      v_h.e[tg_index(fault, v_i, 10)] = 1u;
-    }
-  }
-  return v_h;
+typedef struct { u64 f_Count; u64 f_Sum; u64 f_Any; u64 f_Odd; u64 f_Most; } go_tally;
+typedef char size_of_go_tally[sizeof(go_tally) == 40 ? 1 : -1];
+TD_FN u64 tg_max_u64(u64 a, u64 b) { return a > b ? a : b; }
+TD_FN go_tally go_Send(u32 *fault, go_census *v_, td_vertex v__2, go_cell *v_s) {
+  u64 v_x = (u64)v_s->f_Label;
+  go_tally t1 = {0};
+  t1.f_Count = (u64)1u;
+  t1.f_Sum = v_x;
+  t1.f_Any = v_x;
+  t1.f_Odd = v_x;
+  t1.f_Most = v_x;
+  return t1;
 }
-TD_FN go_histogram go_Combine(u32 *fault, go_census *v_, go_histogram v_a, go_histogram v_b) {
-  for (i64 n1 = 0; n1 < (i64)10 && !*fault; n1++) {
-    i64 v_i = n1;
-    v_a.e[tg_index(fault, v_i, 10)] = v_a.e[tg_index(fault, v_i, 10)] + v_b.e[tg_index(fault, v_i, 10)];
-  }
-  return v_a;
+TD_FN go_tally go_Combine(u32 *fault, go_census *v_, go_tally v_a, go_tally v_b) {
+  go_tally t1 = {0};
+  t1.f_Count = v_a.f_Count + v_b.f_Count;
+  t1.f_Sum = v_a.f_Sum + v_b.f_Sum;
+  t1.f_Any = v_a.f_Any | v_b.f_Any;
+  t1.f_Odd = v_a.f_Odd ^ v_b.f_Odd;
+  t1.f_Most = tg_max_u64(v_a.f_Most, v_b.f_Most);
+  return t1;
 }
-TD_FN u8 go_Apply(u32 *fault, go_census *v_, td_vertex v__2, go_cell *v_s, go_histogram v_m) {
-  for (i64 n1 = 0; n1 < (i64)10 && !*fault; n1++) {
-    i64 v_i = n1;
-    v_s->f_Label = (3u * v_s->f_Label) + v_m.e[tg_index(fault, v_i, 10)];
-  }
+TD_FN u8 go_Apply(u32 *fault, go_census *v_, td_vertex v__2, go_cell *v_s, go_tally v_m) {
+  v_s->f_Label = v_s->f_Label + (u32)((((v_m.f_Count + ((u64)3u * v_m.f_Sum)) + ((u64)5u * v_m.f_Any)) + ((u64)7u * v_m.f_Odd)) + ((u64)11u * v_m.f_Most));
   return (v_s->f_Label % 2u) == 0u;
 }
-TD_FN u8 go_histogram_equal(go_histogram a, go_histogram b) { for (i32 i = 0; i < 10; i++) if (!(a.e[i] == b.e[i])) return 0; return 1; }
+TD_FN u8 go_tally_equal(go_tally a, go_tally b) { return (a.f_Count == b.f_Count) && (a.f_Sum == b.f_Sum) && (a.f_Any == b.f_Any) && (a.f_Odd == b.f_Odd) && (a.f_Most == b.f_Most); }
 typedef go_census td_program;
 typedef go_cell td_state;
 #define TD_REDUCTIONS(X)
-typedef go_histogram td_message;
-typedef go_histogram td_sum;
+typedef go_tally td_message;
+typedef go_tally td_sum;
 TD_FN td_message td_send(u32 *fault, td_program *p, td_vertex v, td_state *s) { return go_Send(fault, p, v, s); }
 TD_FN td_message td_gather(u32 *fault, td_message m, f64 weight) { return m; }
 TD_FN bool td_improves(u32 *fault, td_program *p, td_state *s, td_message m) { return true; }
@@ -1419,7 +1417,7 @@ TD_FN td_sum td_widen(td_message m) { return m; }
 TD_FN td_message td_narrow(td_sum x) { return x; }
 TD_FN td_sum td_identity(u32 *fault) { td_sum x = {0}; return x; }
 TD_FN td_sum td_combine(u32 *fault, td_sum a, td_sum b) { go_census unread = {0}; return go_Combine(fault, &unread, a, b); }
-TD_FN bool td_same(td_sum a, td_sum b) { return go_histogram_equal(a, b); }
+TD_FN bool td_same(td_sum a, td_sum b) { return go_tally_equal(a, b); }
 TD_FN bool td_apply(u32 *fault, td_program *p, td_vertex v, td_state *s, td_message m) { return go_Apply(fault, p, v, s, m); }
 TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return 0; }
 `,

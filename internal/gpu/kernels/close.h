@@ -55,8 +55,16 @@ TD_INLINE void tk_report_fault(tk_work *w) {
   if (w->fault) td_atomic_cas32(w->control->counters + TK_FAULT, 0u, w->fault);
 }
 
+#define TK_ONE(path, type, op) +1
+
+TD_INLINE bool tk_is_kept(u32 tally) {
+  if (tally >= TK_REDUCED) return tally < TK_REDUCED TD_REDUCTIONS(TK_ONE);
+  return tally == TK_LOOKED || tally == (TK_ALL ? TK_ACTIVE : TK_ARCS) || (TK_PRIORITY && tally == TK_LEAST);
+}
+
 // Leaves the join of a warp's values in the warp's row.
 TD_INLINE void tk_offer(tk_work *w, u32 tally, u64 x) {
+  if (!tk_is_kept(tally)) return;
 #ifdef TD_CUDA
 #pragma unroll
   for (u32 step = 16; step; step >>= 1) x = tk_join(tk_kind(tally), x, __shfl_xor_sync(~0u, x, step));
@@ -83,7 +91,7 @@ TD_INLINE void tk_close(tk_work *w) {
 #pragma unroll
     for (u32 i = 0; i < TK_TALLY_GROUP; i++) tk_offer(w, group + i, values[group + i]);
     td_full_barrier();
-    if (t < TK_TALLY_GROUP) {
+    if (t < TK_TALLY_GROUP && tk_is_kept(group + t)) {
       u32 kind = tk_kind(group + t);
       u64 x = w->room->tallies[0][t];
       for (u32 row = 1; row < TK_BLOCK / TK_WARP; row++) x = tk_join(kind, x, w->room->tallies[row][t]);

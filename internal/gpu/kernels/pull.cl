@@ -123,7 +123,8 @@ TD_KERNEL tk_pull(TK_PARAMETERS) {
     if (t >> slice.shift < slice.count) {
       tk_row row = tk_row_at(w, &slice, t >> slice.shift);
       u32 width = 1u << slice.shift, lane = t & (width - 1);
-      if (!tk_is_put_off(w, row) && !(TK_SETTLES && w->closed && tk_has(w->closed, row.vertex))) {
+      bool settled = TK_SETTLES && w->closed && tk_has(w->closed, row.vertex);
+      if (!settled && !tk_is_put_off(w, row)) {
         sum = tk_sum_lane(w, row, lane, width);
         if (lane == 0) w->looked += row.count;
       }

@@ -109,7 +109,7 @@ TD_KERNEL tk_search(TK_PARAMETERS) {
 }
 
 // Goes on with the rows that tk_search put off.
-TD_KERNEL tk_search_rest(TK_PARAMETERS) {
+TD_KERNEL tk_resume_search(TK_PARAMETERS) {
   TK_OPEN;
   if (TK_APPLIES_LATER) w->next_counter = TK_TOUCHED;
   TK_EACH_CHUNK(chunk, w->job.count) {

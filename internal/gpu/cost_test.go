@@ -1,0 +1,130 @@
+package gpu_test
+
+import (
+	"testing"
+
+	"github.com/tandemgraph/tandem/internal/gpu"
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/gpu/gputest"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/graph/graphtest"
+	"github.com/tandemgraph/tandem/internal/step"
+)
+
+// cost is what a processor asks of a device.
+type cost struct{ blocks, waits, bytes int }
+
+type meteredDevice struct {
+	device.Device
+	cost *cost
+}
+
+func (d meteredDevice) NewQueue() (device.Queue, error) {
+	queue, err := d.Device.NewQueue()
+	return meteredQueue{queue, d.cost}, err
+}
+
+type meteredQueue struct {
+	device.Queue
+	cost *cost
+}
+
+func (q meteredQueue) Launch(k device.Kernel, blocks, threads int, args ...any) error {
+	q.cost.blocks += blocks
+	return q.Queue.Launch(k, blocks, threads, args...)
+}
+
+func (q meteredQueue) Write(dst device.Buffer, offset int64, src []byte) error {
+	q.cost.bytes += len(src)
+	return q.Queue.Write(dst, offset, src)
+}
+
+func (q meteredQueue) Fill(dst device.Buffer, offset, size int64, word uint32) error {
+	q.cost.bytes += int(size)
+	return q.Queue.Fill(dst, offset, size, word)
+}
+
+func (q meteredQueue) Read(dst []byte, src device.Buffer, offset int64) error {
+	q.cost.bytes += len(dst)
+	q.cost.waits++
+	return q.Queue.Read(dst, src, offset)
+}
+
+func (q meteredQueue) Finish() error {
+	q.cost.waits++
+	return q.Queue.Finish()
+}
+
+func longChain(t *testing.T) *graph.Graph {
+	c := graphtest.Case{Name: "long chain", Vertices: 50_000, Weighted: true}
+	for v := range uint32(c.Vertices - 1) {
+		c.Edges = append(c.Edges, graphtest.Edge{From: v, To: v + 1, Weight: 1})
+	}
+	return c.Build(t, graph.Config{})
+}
+
+func TestSparseSuperstepsAreCheap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles three programs")
+	}
+	var spent cost
+	ctx := t.Context()
+	p, err := gpu.NewProcessor(meteredDevice{open(t, gputest.OpenCL(t)), &spent}, setupFor(longChain(t)), gpu.Options{})
+	check(t, err)
+	defer p.Close()
+	push := func(params any) func() (step.Tally, error) {
+		return func() (step.Tally, error) { return p.Superstep(ctx, callOf(params, graph.Out), step.Push) }
+	}
+	for _, c := range []struct {
+		name  string
+		step  func() (step.Tally, error)
+		waits int
+	}{
+		{"search", push(&reach{}), 1},
+		{"sums", push(&paths{}), 1},
+		{"one bucket", push(&relax{Width: 1000}), 1},
+		{"a bucket each", push(&relax{Width: 1}), 2},
+		{"retrace", func() (step.Tally, error) {
+			check(t, p.Save(ctx))
+			return p.Retrace(ctx, callOf(&paths{}, graph.Out))
+		}, 1},
+	} {
+		check(t, p.SetSources(ctx, []uint32{100}))
+		_, err := p.Map(ctx, callOf(&seed{Far: true}, graph.Out))
+		check(t, err)
+		for round := range 5 {
+			spent = cost{}
+			tally, err := c.step()
+			check(t, err)
+			_, err = p.FrontierArcs(ctx, graph.Out)
+			check(t, err)
+			if round > 0 && (tally.Active == 0 || spent.blocks > 4 || spent.waits != c.waits || spent.bytes > 512) {
+				t.Errorf("%s: round %d left %d active and cost %+v", c.name, round, tally.Active, spent)
+			}
+		}
+	}
+}
+
+// An undirected search needs one set of rows, once, and no weights.
+func TestRowsAreUploadedOnce(t *testing.T) {
+	g, ctx := longChain(t), t.Context()
+	p, err := gpu.NewProcessor(open(t, gputest.OpenCL(t)), setupFor(g), gpu.Options{})
+	check(t, err)
+	defer p.Close()
+	for _, d := range []graph.Direction{graph.Out, graph.In} {
+		check(t, p.Reset(ctx))
+		check(t, p.SetSources(ctx, []uint32{100}))
+		_, err := p.Superstep(ctx, callOf(&reach{}, d), step.Push)
+		check(t, err)
+		if arcs := p.Work().Arcs; arcs != 2 {
+			t.Errorf("a push from within a chain looked at %d arcs", arcs)
+		}
+		_, err = p.Superstep(ctx, callOf(&reach{}, d), step.Pull)
+		check(t, err)
+	}
+	// Ends; and offsets, degrees, heads and indexes.
+	want := uint64(4*g.Arcs) + uint64(20*g.Vertices)
+	if got := p.Work().ToDevice; got < want || got > want+2048 {
+		t.Errorf("sent %d bytes, want about %d", got, want)
+	}
+}

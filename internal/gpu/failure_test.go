@@ -1,0 +1,138 @@
+package gpu_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/tandemgraph/tandem/internal/gpu"
+	"github.com/tandemgraph/tandem/internal/gpu/device"
+	"github.com/tandemgraph/tandem/internal/gpu/gputest"
+	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/graph/graphtest"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/step"
+	"github.com/tandemgraph/tandem/vertex/abi"
+)
+
+func TestFaultIsAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles another program")
+	}
+	onDevices(t, func(t *testing.T, dev device.Device) {
+		w := newTwins(t, dev, caseNamed(t, "star").Build(t, graphtest.Tiny), "auto")
+		for _, how := range []step.Traversal{step.Push, step.Pull} {
+			start(w, &seed{Every: 1})
+			_, err := w.gpu.Superstep(t.Context(), callOf(&label{}, graph.Out), how)
+			if !errors.Is(err, abi.FaultDivide) || !strings.Contains(err.Error(), "label") {
+				t.Errorf("a division by zero gave %v", err)
+			}
+			w.reset()
+			start(w, &seed{Every: 1})
+			w.superstep(&label{Divisor: 1}, how)
+		}
+	})
+}
+
+func TestMisuseIsRefused(t *testing.T) {
+	dev, ctx := open(t, gputest.OpenCL(t)), t.Context()
+	g := caseNamed(t, "star").Build(t, graphtest.Tiny)
+	p := newTwins(t, dev, g, "auto").gpu
+	h, err := gpu.NewHelper(dev, setupFor(g), gpu.Options{})
+	check(t, err)
+	defer h.Close()
+	second := func(_ any, err error) error { return err }
+	for want, err := range map[string]error{
+		`unknown GPU kernel "grid"`: second(gpu.NewProcessor(dev, setupFor(g), gpu.Options{Kernel: "grid"})),
+		"census cannot be pushed":   second(p.Superstep(ctx, callOf(&census{}, graph.Out), step.Push)),
+		"label has no Priority":     second(p.Schedule(ctx, callOf(&label{}, graph.Out))),
+		"no frontier is saved":      second(p.Retrace(ctx, callOf(&paths{}, graph.Out))),
+		"not those that were read":  p.WriteStates(ctx, make([]byte, 3)),
+		"trace cannot be shared":    h.Ready(ctx, callOf(&trace{}, graph.Out)),
+		"before it was ready":       h.Begin(ctx, callOf(&reach{}, graph.Out), step.Inputs{}),
+		"before its superstep":      h.Pull(ctx, 0, 1, nil),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// impatient is a context that ends when it has been asked so many times.
+type impatient struct {
+	context.Context
+	left int
+}
+
+func (c *impatient) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+// Wherever a run is cancelled, in an upload or between launches, the next trial is right.
+func TestCancelThenReset(t *testing.T) {
+	dev, g := open(t, gputest.OpenCL(t)), caseNamed(t, "star-directed").Build(t, graph.Config{PageArcs: 16, Threads: 1})
+	_, err := g.Rows(t.Context(), graph.In)
+	check(t, err)
+	for patience := 0; ; patience++ {
+		w, ctx := newTwins(t, dev, g, "auto"), &impatient{t.Context(), patience}
+		err := w.gpu.SetSources(ctx, []uint32{1})
+		for _, how := range []step.Traversal{step.Pull, step.Push} {
+			if err == nil {
+				_, err = w.gpu.Superstep(ctx, callOf(&reach{}, graph.Out), how)
+			}
+		}
+		if err == nil && patience > 0 {
+			return
+		}
+		if !errors.Is(err, context.Canceled) {
+			t.Fatalf("cancelled at look %d: got %v", patience, err)
+		}
+		w.reset()
+		scripts[0].play(w, course{mixing, 3})
+	}
+}
+
+// small is a device with little free memory.
+type small struct {
+	device.Device
+	free int64
+}
+
+func (d small) FreeMemory() (int64, error) { return d.free, nil }
+
+// Each refusal names more than there is, and the run succeeds once it has all that was named.
+func TestMemoryIsBudgeted(t *testing.T) {
+	dev, g := open(t, gputest.OpenCL(t)), caseNamed(t, "skewed").Build(t, graph.Config{})
+	before, err := dev.FreeMemory()
+	check(t, err)
+	search := func(free int64) error {
+		p, err := gpu.NewProcessor(small{dev, free}, setupFor(g), gpu.Options{})
+		if err != nil {
+			return err
+		}
+		defer p.Close()
+		if err := p.SetSources(t.Context(), []uint32{0}); err != nil {
+			return err
+		}
+		_, err = p.Superstep(t.Context(), callOf(&reach{}, graph.Out), step.Pull)
+		return err
+	}
+	var free int64
+	for err := search(free); err != nil; err = search(free) {
+		refusal, ok := errors.AsType[*mem.ExceededError](err)
+		if !ok || refusal.Need <= free || !strings.Contains(err.Error(), dev.Info().Name) {
+			t.Fatalf("with %d bytes: %v", free, err)
+		}
+		free = refusal.Need
+	}
+	if least := 4*g.Arcs + 24*int64(g.Vertices); free < least || free > 2*least {
+		t.Errorf("the search took %d bytes, where its arcs, offsets and states take %d", free, least)
+	}
+	if after, _ := dev.FreeMemory(); after != before {
+		t.Errorf("%d bytes were left allocated", before-after)
+	}
+}
