@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/special"
 	"github.com/tandemgraph/tandem/internal/usage"
 	"github.com/tandemgraph/tandem/vertex"
 )
@@ -21,6 +23,7 @@ type BetweennessParams struct {
 	// Normalize divides by the number of pairs of other vertices.
 	Normalize bool
 	// Weighted measures paths by their weights. Lengths within 1e-12 of each other, relatively, tie.
+	// A weight of 0 is refused, since it leaves the number of shortest paths open.
 	Weighted bool
 }
 
@@ -34,6 +37,16 @@ func Betweenness(ctx context.Context, g *tandem.Graph, p BetweennessParams, o ta
 	from, scale, err := betweennessSources(g, p)
 	if err != nil {
 		return nil, err
+	}
+	if p.Weighted && g.Info().Weighted {
+		return weightedBetweenness(ctx, g, from, scale, o)
+	}
+	if worthSearchingApart(g, len(from), o) {
+		result, err := searchApart(ctx, g, "betweenness", &special.Betweenness{Sources: from}, scale, o)
+		// The programs below count further, and keep one state in place of one a thread.
+		if !errors.Is(err, special.ErrTooManyPaths) && !errors.As(err, new(*mem.ExceededError)) {
+			return result, err
+		}
 	}
 	states, err := vertex.Solve(ctx, g, &brandesDriver{Sources: from}, o)
 	if err != nil {

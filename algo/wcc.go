@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/launch"
+	"github.com/tandemgraph/tandem/internal/special"
 	"github.com/tandemgraph/tandem/vertex"
 )
 
@@ -15,6 +17,9 @@ import (
 // Slota, Rajamanickam and Madduri, "BFS and Coloring-based Parallel Algorithms for Strongly Connected
 // Components and Related Problems".
 func WCC(ctx context.Context, g *tandem.Graph, o tandem.Options) (*tandem.Result[tandem.Vertex], error) {
+	if launch.Specialise(o) {
+		return labelled(ctx, g, o, "wcc", "component", &special.Components{})
+	}
 	labels, err := vertex.Solve(ctx, g, &componentDriver{}, o)
 	if err != nil {
 		return nil, err

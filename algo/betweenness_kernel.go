@@ -1,0 +1,51 @@
+package algo
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/launch"
+	"github.com/tandemgraph/tandem/internal/par"
+	"github.com/tandemgraph/tandem/internal/plan"
+	"github.com/tandemgraph/tandem/internal/special"
+)
+
+const (
+	// sourcesEach is the fewest sources per thread that keep all threads busy until near the end.
+	sourcesEach = 2
+	// smallGraph is the most linked vertices for which a thread's search stays mostly in its cache.
+	smallGraph = 1 << 18
+)
+
+// worthSearchingApart reports whether to give each thread sources of its own, in place of having all
+// threads share each search.
+func worthSearchingApart(g *tandem.Graph, sources int, o tandem.Options) bool {
+	return launch.Specialise(o) && sources >= sourcesEach*par.Threads(o.Threads) && launch.Core(g).Linked <= smallGraph
+}
+
+func searchApart(
+	ctx context.Context, g *tandem.Graph, algorithm string, kernel *special.Betweenness, scale float64, o tandem.Options,
+) (*tandem.Result[float64], error) {
+	sums, job, err := launch.Kernel(ctx, g, o, algorithm, plan.CPUOnly, kernel)
+	if err != nil {
+		return nil, err
+	}
+	job.Report.Algorithm = "betweenness"
+	return scores(g, job, sums, scale, "betweenness"), nil
+}
+
+// weightedBetweenness has Dijkstra's method in place of the breadth-first search.
+func weightedBetweenness(
+	ctx context.Context, g *tandem.Graph, from []tandem.Vertex, scale float64, o tandem.Options,
+) (*tandem.Result[float64], error) {
+	const name = "weighted betweenness"
+	if err := checkWeights(g, name); err != nil {
+		return nil, err
+	}
+	// Where no weight is finite, the least and the greatest are both given as 0.
+	if core := launch.Core(g); core.Edges > 0 && core.MinWeight == 0 && (core.MaxWeight > 0 || core.NonFinite == "") {
+		return nil, errors.New(name + " needs weights above 0, and one is 0: give such edges a length, or leave out --weighted")
+	}
+	return searchApart(ctx, g, name, &special.Betweenness{Sources: from, Weighted: true}, scale, o)
+}

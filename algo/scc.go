@@ -1,0 +1,22 @@
+package algo
+
+import (
+	"context"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/special"
+)
+
+// SCC returns, for each vertex, the vertex with the smallest id in its strongly connected component.
+// In an undirected graph those are the components of [WCC].
+//
+// A search forward and one backward from a vertex of high degree find what is usually the largest
+// component. The rest falls into unconnected pieces, which Tarjan's method takes side by side, in
+// O(V + E) overall. It is after Hong, Rodia and Olukotun, "On Fast Parallel Detection of Strongly
+// Connected Components (SCC) in Small-World Graphs".
+func SCC(ctx context.Context, g *tandem.Graph, o tandem.Options) (*tandem.Result[tandem.Vertex], error) {
+	if !g.Info().Directed {
+		return labelled(ctx, g, o, "scc", "component", &special.Components{})
+	}
+	return labelled(ctx, g, o, "scc", "component", &special.StrongComponents{})
+}

@@ -1,0 +1,60 @@
+package algo
+
+import (
+	"context"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/launch"
+	"github.com/tandemgraph/tandem/internal/plan"
+	"github.com/tandemgraph/tandem/internal/source"
+	"github.com/tandemgraph/tandem/internal/special"
+	"github.com/tandemgraph/tandem/internal/usage"
+)
+
+// SubgraphParams are the parameters of [Subgraph]. They choose a set of vertices, by either Sources
+// or Among.
+type SubgraphParams struct {
+	// Sources holds ids. The set is those, and all that they reach by at most Hops edges.
+	Sources []string
+	Hops    int
+	// Direction says which edges lead away from a vertex, for Hops and Crossing.
+	Direction tandem.Direction
+	// Among holds the ids of the set.
+	Among []string
+	// Crossing takes the edges that lead out of the set, in place of those within it.
+	Crossing bool
+}
+
+// Subgraph returns the graph of a set of vertices and all the edges among them, with their ids and
+// weights. With Crossing it has the set, the edges that leave it and their other ends. The caller
+// closes it.
+//
+// The set is found by a breadth-first search, and one pass over the edges picks them, in O(V + E).
+func Subgraph(ctx context.Context, g *tandem.Graph, p SubgraphParams, o tandem.Options) (*tandem.Graph, error) {
+	ids := p.Sources
+	switch {
+	case p.Hops < 0:
+		return nil, usage.Errorf("--hops %d: want 0 or more", p.Hops)
+	case len(p.Among) > 0 && (len(p.Sources) > 0 || p.Hops > 0):
+		return nil, usage.Errorf("--among names all the vertices: leave out either it, or --source and --hops")
+	case len(p.Among) > 0:
+		ids = p.Among
+	case len(p.Sources) == 0:
+		return nil, usage.Errorf("subgraph needs --source ID, --sources FILE or --among FILE")
+	}
+	direction, err := launch.Direction(p.Direction)
+	if err != nil {
+		return nil, err
+	}
+	from, err := vertices(g, ids)
+	if err != nil {
+		return nil, err
+	}
+	o.Trials = min(o.Trials, 1) // there is no report to hold their times
+	cut := &special.Cut{Sources: from, Hops: p.Hops, Direction: direction, Crossing: p.Crossing}
+	core, _, err := launch.Kernel(ctx, g, o, "subgraph", plan.CPUOnly, cut)
+	if err != nil {
+		return nil, err
+	}
+	return (*tandem.Graph)(source.Wrap(core, (*source.Graph)(g))), nil
+}
