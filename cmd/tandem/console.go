@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/write"
+)
+
+// barDelay is how long a stage runs before it gets a bar.
+const barDelay = 300 * time.Millisecond
+
+// console is standard error: the summary, warnings, errors and progress.
+type console struct {
+	quiet    bool
+	terminal bool
+
+	lock   sync.Mutex
+	latest tandem.Progress
+	timer  *time.Timer // starts the bar of the latest stage
+	bars   *mpb.Progress
+	bar    *mpb.Bar
+}
+
+func newConsole() *console {
+	return &console{terminal: write.IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"}
+}
+
+// sayf prints a message, in which users' text cannot act on a terminal.
+func (c *console) sayf(format string, args ...any) {
+	c.endProgress()
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		fmt.Fprintln(os.Stderr, write.Printable(line))
+	}
+}
+
+// notef prints a line of the summary.
+func (c *console) notef(format string, args ...any) {
+	c.endProgress()
+	if !c.quiet {
+		c.sayf(format, args...)
+	}
+}
+
+func (c *console) warn(message string) { c.sayf("warning: %s", message) }
+
+// listener returns what the library reports its progress to, or nil if none is shown.
+func (c *console) listener() func(tandem.Progress) {
+	if c.quiet || !c.terminal {
+		return nil
+	}
+	return c.progress
+}
+
+func (c *console) progress(p tandem.Progress) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if p.Stage != c.latest.Stage || (p.Total > 0) != (c.latest.Total > 0) {
+		c.removeBar()
+		c.timer = time.AfterFunc(barDelay, func() { c.showBar(p.Stage) })
+	}
+	c.latest = p
+	c.moveBar()
+}
+
+func (c *console) showBar(stage string) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if c.latest.Stage != stage || c.bar != nil {
+		return
+	}
+	var style mpb.BarFillerBuilder = mpb.SpinnerStyle().PositionLeft()
+	count, width := decor.Name(""), 2
+	switch {
+	case c.latest.Total > 0:
+		style, count, width = mpb.BarStyle(), decor.Percentage(), 40
+	case stage == "reading":
+		count = decor.Current(decor.SizeB1024(0), "% .1f")
+	case stage == "running":
+		count = decor.CurrentNoUnit("superstep %d")
+	}
+	c.bars = mpb.New(mpb.WithOutput(os.Stderr))
+	c.bar = c.bars.New(0, style, mpb.BarWidth(width),
+		mpb.PrependDecorators(decor.Name(stage)),
+		mpb.AppendDecorators(count, decor.Name("  "), decor.Elapsed(decor.ET_STYLE_GO)))
+	c.moveBar()
+}
+
+func (c *console) moveBar() {
+	if c.bar != nil {
+		c.bar.SetTotal(c.latest.Total, false)
+		c.bar.SetCurrent(c.latest.Done)
+	}
+}
+
+// endProgress clears the terminal's last line for other output.
+func (c *console) endProgress() {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.removeBar()
+}
+
+func (c *console) removeBar() {
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	if c.bar != nil {
+		c.bar.Abort(true)
+		c.bars.Wait()
+	}
+	c.latest, c.timer, c.bars, c.bar = tandem.Progress{}, nil, nil, nil
+}

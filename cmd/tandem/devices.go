@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tandemgraph/tandem/internal/check"
+	"github.com/tandemgraph/tandem/internal/gpu/backend"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/par"
+	"github.com/tandemgraph/tandem/internal/write"
+)
+
+func devicesCommand(c *console) *cobra.Command {
+	var checking bool
+	cmd := &cobra.Command{
+		Use:     "devices",
+		Short:   "List the processors that --on can name, and why others are missing",
+		Example: "  tandem devices\n  tandem devices --check",
+		Args:    exactly(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			usable, err := listDevices()
+			if err != nil || !checking {
+				return err
+			}
+			if len(usable) == 0 {
+				c.warn("there is no device to check against the CPU")
+			}
+			return checkDevices(cmd.Context(), usable)
+		},
+	}
+	addFlags(cmd, section{"Flags", func(f *pflag.FlagSet) {
+		f.BoolVar(&checking, "check", false, "run every algorithm on every device, and compare with the CPU")
+	}})
+	return cmd
+}
+
+func listDevices() (usable []string, err error) {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	row := func(name, about string) { fmt.Fprintf(table, "%s\t%s\n", name, write.Printable(about)) }
+	row("cpu", runtime.GOARCH+", "+plural(int64(par.Threads(0)), "thread", "threads"))
+	found, missing := backend.List()
+	for _, d := range found {
+		about := fmt.Sprintf("%s, %s, %s", d.Model, mem.Size(d.Memory), plural(int64(d.Units), "unit", "units"))
+		if d.Unusable != "" {
+			row(d.Name, about+"; unusable: "+d.Unusable)
+			continue
+		}
+		if !d.GPU {
+			about += "; not a GPU, so it runs only if named in --on"
+		}
+		row(d.Name, about)
+		usable = append(usable, d.Name)
+	}
+	for _, m := range missing {
+		row(m.API, "missing: "+m.Why)
+	}
+	return usable, table.Flush()
+}
+
+// checkDevices goes on after a failure, so that one run shows them all.
+func checkDevices(ctx context.Context, names []string) error {
+	var failed []string
+	for _, name := range names {
+		fmt.Println()
+		ok := true
+		show := func(what string, err error) {
+			verdict := "ok"
+			if err != nil {
+				ok, verdict = false, "FAILED: "+write.Printable(err.Error())
+			}
+			fmt.Printf("%s  %-20s  %s\n", name, what, verdict)
+		}
+		if err := check.Device(ctx, name, cacheDir(), show); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil && ok {
+			show("device", err)
+		}
+		if !ok {
+			failed = append(failed, name)
+		}
+	}
+	if failed != nil {
+		return fmt.Errorf("the check failed on %s", strings.Join(failed, ", "))
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tandemgraph/tandem"
+)
+
+// section is flags that the help lists under one title.
+type section struct {
+	title string
+	add   func(*pflag.FlagSet)
+}
+
+func addFlags(cmd *cobra.Command, sections ...section) {
+	var help strings.Builder
+	for _, s := range sections {
+		flags := pflag.NewFlagSet(s.title, pflag.ContinueOnError)
+		flags.SortFlags = false
+		if s.add != nil {
+			s.add(flags)
+			cmd.Flags().AddFlagSet(flags)
+			fmt.Fprintf(&help, "\n%s:\n%s", s.title, flags.FlagUsagesWrapped(100))
+		}
+	}
+	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
+		_, err := fmt.Fprintf(cmd.OutOrStderr(), "Usage:\n  %s\n\nExamples:\n%s\n%s\nGeneral:\n%s",
+			cmd.UseLine(), cmd.Example, &help, cmd.InheritedFlags().FlagUsages())
+		return err
+	})
+}
+
+func inputFlags(in *tandem.Input) section {
+	return section{"Input", func(f *pflag.FlagSet) {
+		f.StringVar(&in.Format, "format", "", "the file's `FORMAT`: edges, adjacency, mtx, metis, dimacs, ligra or parquet")
+		f.StringVar(&in.Delimiter, "delimiter", "", "the `CHARACTER` between fields")
+		f.StringVar(&in.Decimal, "decimal", "", "the decimal `MARK` of the weights: . or ,")
+		f.BoolVar(&in.Header, "header", false, "the first row names the columns")
+		f.BoolVar(&in.NoHeader, "no-header", false, "the first row is an edge")
+		f.StringVar(&in.Columns, "columns", "", "`SOURCE,TARGET[,WEIGHT]`: names, or positions from 1")
+		f.StringVar(&in.Vertices, "vertices", "", "a `FILE` that lists the vertices, those without edges too")
+		f.BoolVar(&in.Directed, "directed", false, "edges go from source to target, whatever the file says")
+		f.BoolVar(&in.Undirected, "undirected", false, "edges go both ways, whatever the file says")
+		f.BoolVar(&in.KeepLoops, "keep-loops", false, "keep the edges from a vertex to itself")
+		f.StringVar(&in.Duplicates, "duplicates", "", "the `RULE` that merges repeated edges: min (default), max or sum")
+		f.Var(atLeast(&in.Threads, 1), "threads", "`N` CPU workers (default: one per core)")
+	}}
+}
+
+func placementFlags(o *tandem.Options) section {
+	return section{"Placement", func(f *pflag.FlagSet) {
+		f.StringSliceVar(&o.On, "on", []string{"auto"}, "the `PROCESSORS`: auto, or a list of cpu, gpu, cuda:N, opencl:N")
+		f.StringVar(&o.Split, "split", "", "`HOW` processors share the work: auto or pages")
+		f.Var(oneOf(&o.Traversal, "auto", "push", "pull", "notify"), "traversal", "the `WAY` that values travel: auto, push, pull or notify")
+		f.Var(oneOf(&o.GPUKernel, "auto", "thread", "warp", "block"), "gpu-kernel", "the `UNIT` that works on a vertex: auto, thread, warp or block")
+		f.Var(atLeast(&o.Trials, 1), "trials", "repeat the run `N` times, for timing")
+	}}
+}
+
+func directionFlag(f *pflag.FlagSet, d *tandem.Direction) {
+	f.Var(oneOf(d, tandem.Out, tandem.In, tandem.Both), "direction", "the `EDGES` to follow: out (default), in or both")
+}
+
+// cacheDir returns where compiled kernels are kept, or "" if the user has no cache folder.
+func cacheDir() string {
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(folder, "tandem")
+}
+
+// checked is a flag whose value is checked as it is parsed, before any long work.
+// Its help states the default.
+type checked func(text string) error
+
+func (c checked) Set(text string) error { return c(text) }
+func (c checked) String() string        { return "" }
+func (c checked) Type() string          { return "value" }
+
+func oneOf[T ~string](value *T, choices ...T) checked {
+	return func(text string) error {
+		if *value = T(text); !slices.Contains(choices, *value) {
+			return fmt.Errorf("it must be one of %v", choices)
+		}
+		return nil
+	}
+}
+
+// atLeast reads base 10 only: 010 is ten.
+func atLeast(value *int, least int) checked {
+	return func(text string) (err error) {
+		if *value, err = strconv.Atoi(text); err != nil || *value < least {
+			return fmt.Errorf("it must be a whole number, at least %d", least)
+		}
+		return nil
+	}
+}
+
+// optional is a count for which 0 differs from none.
+func optional(value **int) checked {
+	var n int
+	return func(text string) error {
+		*value = &n
+		return atLeast(&n, 0)(text)
+	}
+}
+
+// number is a flag that stays nil unless it is given. Wanted describes the values within.
+func number(value **float64, wanted string, within func(float64) bool) checked {
+	return func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if err != nil || !within(x) {
+			return fmt.Errorf("it must be a number %s", wanted)
+		}
+		*value = &x
+		return nil
+	}
+}

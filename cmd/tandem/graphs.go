@@ -1,0 +1,175 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/algo"
+	"github.com/tandemgraph/tandem/internal/mem"
+	"github.com/tandemgraph/tandem/internal/usage"
+	"github.com/tandemgraph/tandem/internal/write"
+)
+
+const (
+	graphExtensions = ".tdm, .csv, .tsv, .el, .wel, .mtx or .parquet"
+	graphFormats    = "tdm, csv, tsv, el, wel, mtx or parquet"
+)
+
+func convertCommand(c *console) *cobra.Command {
+	var in tandem.Input
+	var out destination
+	cmd := &cobra.Command{
+		Use:   "convert GRAPH OUT",
+		Short: "Store a graph as .tdm, or write its edges in another format",
+		Long: "Store a graph as .tdm, which opens at once, or write its edges in another format.\n\n" +
+			"OUT is a " + graphExtensions + " file, or - for standard output.",
+		Example: "  tandem convert follows.csv.gz follows.tdm\n  tandem convert kron:20,weighted kron.wel",
+		Args:    exactly("GRAPH", "OUT"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if out.path = args[1]; out.path == "" {
+				return usage.Errorf("OUT needs a file name")
+			}
+			if err := out.check(write.GraphFormat, args[0], in.Vertices); err != nil {
+				return err
+			}
+			g, err := c.open(cmd.Context(), args[0], in)
+			if err != nil {
+				return err
+			}
+			start := time.Now()
+			if err := out.emit(cmd.Context(), c, g); err != nil {
+				return err
+			}
+			c.notef("wrote %s (%s)", out.name(), seconds(time.Since(start).Seconds()))
+			return nil
+		},
+	}
+	addFlags(cmd, section{"Output", func(f *pflag.FlagSet) { out.formatFlag(f, graphFormats) }}, inputFlags(&in))
+	return cmd
+}
+
+func subgraphCommand(c *console) *cobra.Command {
+	var (
+		v     invocation
+		among idList
+		p     = algo.SubgraphParams{Hops: 1}
+	)
+	cmd := &cobra.Command{
+		Use:   "subgraph GRAPH -o OUT",
+		Short: "Cut out the edges near some vertices, or among them",
+		Long:  "Cut out the edges among the vertices within --hops of the sources, or among those in a file.",
+		Example: `  tandem subgraph follows.tdm --source ann --hops 2 --direction both -o ann.csv
+  tandem subgraph follows.tdm --among staff.txt --crossing -o outside.csv`,
+		Args: exactly("GRAPH"),
+	}
+	check := func(graph string) error {
+		conflicts := [][2]string{{"among", "source"}, {"among", "sources"}, {"among", "hops"}}
+		if err := checkFlags(cmd.Flags(), conflicts); err != nil {
+			return err
+		}
+		if !v.sources.named() && !among.named() {
+			return usage.Errorf("subgraph needs --source ID, --sources FILE or --among FILE")
+		}
+		if err := v.out.check(write.GraphFormat, graph, v.in.Vertices, v.sources.path, among.path); err != nil {
+			return err
+		}
+		return among.read()
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := check(args[0]); err != nil {
+			return err
+		}
+		opening := time.Now()
+		j, err := v.start(cmd.Context(), c, args[0])
+		if err != nil {
+			return err
+		}
+		if p.Among, err = among.ids(j.graph); err != nil {
+			return err
+		}
+		if p.Sources = j.sources; among.named() {
+			p.Hops = 0
+		}
+		start := time.Now()
+		sub, err := algo.Subgraph(j.ctx, j.graph, p, j.options)
+		if err != nil {
+			return err
+		}
+		took := time.Since(start).Seconds()
+		c.notef("subgraph: %s (%s)", describe(sub.Info()), seconds(took))
+		times := tandem.Seconds{Load: start.Sub(opening).Seconds(), Run: took, Trials: []float64{took}}
+		report := tandem.Report{Algorithm: "subgraph", Graph: j.graph.Info(), Seconds: times, Converged: true}
+		return v.finish(j.ctx, c, outcome{sub, report})
+	}
+	addFlags(cmd, section{"Flags", func(f *pflag.FlagSet) {
+		v.sources.sourceFlags(f, "the `ID` of a vertex to start from")
+		f.Var(atLeast(&p.Hops, 0), "hops", "take the vertices within `K` hops of the sources (default 1)")
+		directionFlag(f, &p.Direction)
+		f.StringVar(&among.path, "among", "", "take the vertices in a `FILE`, one id a line")
+		f.BoolVar(&p.Crossing, "crossing", false, "give the edges that leave the vertices taken")
+	}}, section{"Output", func(f *pflag.FlagSet) {
+		v.out.flags(f, graphExtensions, graphFormats)
+	}}, inputFlags(&v.in), placementFlags(&v.options))
+	return cmd
+}
+
+func infoCommand(c *console) *cobra.Command {
+	var in tandem.Input
+	var asJSON, verify bool
+	cmd := &cobra.Command{
+		Use:     "info GRAPH",
+		Short:   "Show a graph's size, its degree skew and the memory it needs",
+		Example: "  tandem info follows.csv\n  tandem info follows.tdm --verify --json",
+		Args:    exactly("GRAPH"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			g, err := c.open(cmd.Context(), args[0], in)
+			if err != nil {
+				return err
+			}
+			if verify {
+				if err := g.Verify(cmd.Context()); err != nil {
+					return err
+				}
+				c.notef("verified: no damage found")
+			}
+			if asJSON {
+				return writeJSON(os.Stdout, g.Info())
+			}
+			return printInfo(g.Info())
+		},
+	}
+	addFlags(cmd, section{"Flags", func(f *pflag.FlagSet) {
+		f.BoolVar(&asJSON, "json", false, "print JSON: the graph object of a report")
+		f.BoolVar(&verify, "verify", false, "check every byte of a .tdm file")
+	}}, inputFlags(&in))
+	return cmd
+}
+
+func printInfo(info tandem.Info) error {
+	yes := map[bool]string{true: "yes", false: "no"}
+	largest := grouped(info.MaxOutDegree)
+	if info.Directed {
+		largest += " out, " + grouped(info.MaxInDegree) + " in"
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range [][2]string{
+		{"vertices", grouped(info.Vertices)},
+		{"edges", grouped(info.Edges)},
+		{"directed", yes[info.Directed]},
+		{"weighted", yes[info.Weighted]},
+		{"without edges", plural(int64(info.Isolated), "vertex", "vertices")},
+		{"mean degree", fmt.Sprintf("%.2f", info.MeanDegree)},
+		{"largest degree", largest},
+		{"degree skew", fmt.Sprintf("the top 1%% of the vertices hold %.1f%% of the edge ends", 100*info.HubShare)},
+		{"memory needed", "about " + mem.Size(info.MemoryBytes)},
+	} {
+		fmt.Fprintf(table, "%s\t%s\n", row[0], row[1])
+	}
+	return table.Flush()
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/usage"
+	"github.com/tandemgraph/tandem/internal/write"
+)
+
+// writable is a result or a graph.
+type writable interface {
+	Write(ctx context.Context, w io.Writer, out tandem.Output) error
+}
+
+// destination is where a command's output goes, and how.
+type destination struct {
+	tandem.Output
+	path   string // empty for standard output
+	report string
+}
+
+func (d *destination) flags(f *pflag.FlagSet, extensions, formats string) {
+	f.StringVarP(&d.path, "output", "o", "", "write to a `FILE`: "+extensions)
+	d.formatFlag(f, formats)
+	f.StringVar(&d.report, "report", "", "write timings and counts to a JSON `FILE`")
+}
+
+func (d *destination) formatFlag(f *pflag.FlagSet, formats string) {
+	f.StringVar(&d.Format, "output-format", "", "the `FORMAT`, whatever the extension: "+formats)
+}
+
+// check finds what is wrong with the names before the long work starts, and settles the format of
+// a file. Inputs are the files that the command reads.
+func (d *destination) check(choose func(path, named string) (string, error), inputs ...string) error {
+	if d.path == "-" {
+		d.path = ""
+	}
+	format, err := choose(d.path, d.Format)
+	if err != nil {
+		return err
+	}
+	if d.path != "" {
+		d.Format = format
+	}
+	if extension := filepath.Ext(d.report); extension != "" && !strings.EqualFold(extension, ".json") {
+		return usage.Errorf("%s: --report writes a .json file", d.report)
+	}
+	for _, path := range []string{d.path, d.report} {
+		if path == "" {
+			continue
+		}
+		for _, input := range inputs {
+			if sameFile(path, input) {
+				return usage.Errorf("writing %s would replace %s, which this command also uses; give another name", path, input)
+			}
+		}
+		if err := write.Check(path); err != nil {
+			return err
+		}
+		inputs = append(inputs, path)
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA != nil || errB != nil {
+		return filepath.Clean(a) == filepath.Clean(b)
+	}
+	return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+}
+
+// onScreen says that a person reads the output and has asked for no format.
+func (d *destination) onScreen() bool {
+	return d.path == "" && d.Format == "" && write.IsTerminal(os.Stdout)
+}
+
+// emit writes what. A reader that has closed its pipe has all that it wants, which is no error.
+func (d *destination) emit(ctx context.Context, c *console, what writable) (err error) {
+	c.endProgress()
+	defer c.endProgress()
+	out := d.Output
+	out.Warn = c.warn
+	if d.path == "" {
+		err = what.Write(ctx, os.Stdout, out)
+	} else {
+		out.Progress = c.listener()
+		err = write.File(ctx, d.path, func(w io.Writer) error { return what.Write(ctx, w, out) })
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+func (d *destination) name() string { return cmp.Or(d.path, "standard output") }
+
+func (d *destination) saveReport(ctx context.Context, report tandem.Report) error {
+	if d.report == "" {
+		return nil
+	}
+	return write.File(ctx, d.report, func(w io.Writer) error { return writeJSON(w, report) })
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

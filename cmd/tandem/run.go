@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/usage"
+	"github.com/tandemgraph/tandem/internal/write"
+)
+
+const algorithmGroup = "algorithms"
+
+// screenRows is how many rows a terminal gets if the user names no number.
+const screenRows = 20
+
+// algorithm is a command that gives a row for each vertex.
+type algorithm struct {
+	name, short, long, example string
+	// source, if not empty, is the help of --source.
+	source      string
+	needsSource bool
+	// smallestFirst says that the rows worth showing on a terminal have the smallest values.
+	smallestFirst bool
+	// instead names a flag that makes the command print something other than those rows.
+	instead string
+	// conflicts lists pairs of flags that exclude each other.
+	conflicts [][2]string
+	// weights says whether the run uses weights, and converges whether it stops at a tolerance.
+	// Nil means no.
+	weights, converges func() bool
+
+	flags func(*pflag.FlagSet)
+	run   func(job) (outcome, error)
+}
+
+// job is what every algorithm is given.
+type job struct {
+	ctx     context.Context
+	graph   *tandem.Graph
+	sources []string
+	options tandem.Options
+}
+
+// outcome is what an algorithm found.
+type outcome struct {
+	writable
+	report tandem.Report
+}
+
+// rows is the outcome of a call that returns a result.
+func rows[T any](result *tandem.Result[T], err error) (outcome, error) {
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{result, result.Report}, nil
+}
+
+// writerFunc is a writable that is not a row for each vertex.
+type writerFunc func(context.Context, io.Writer, tandem.Output) error
+
+func (f writerFunc) Write(ctx context.Context, w io.Writer, out tandem.Output) error {
+	return f(ctx, w, out)
+}
+
+// invocation is the flags that algorithms and subgraph share.
+type invocation struct {
+	in      tandem.Input
+	options tandem.Options
+	out     destination
+	sources idList
+}
+
+// start checks the files that the command names, and opens the graph.
+func (v *invocation) start(ctx context.Context, c *console, name string) (job, error) {
+	if err := v.sources.read(); err != nil {
+		return job{}, err
+	}
+	g, err := c.open(ctx, name, v.in)
+	if err != nil {
+		return job{}, err
+	}
+	v.options.Threads, v.options.CacheDir, v.options.Progress = v.in.Threads, cacheDir(), c.listener()
+	sources, err := v.sources.ids(g)
+	return job{ctx, g, sources, v.options}, err
+}
+
+// finish writes the outcome and the report.
+func (v *invocation) finish(ctx context.Context, c *console, found outcome) error {
+	start := time.Now()
+	if err := v.out.emit(ctx, c, found); err != nil {
+		return err
+	}
+	found.report.Seconds.Write = time.Since(start).Seconds()
+	return v.out.saveReport(ctx, found.report)
+}
+
+func (a algorithm) command(c *console) *cobra.Command {
+	var v invocation
+	cmd := &cobra.Command{
+		Use:     a.name + " GRAPH",
+		GroupID: algorithmGroup,
+		Short:   a.short,
+		Long:    a.short + ".\n\n" + a.long,
+		Example: a.example,
+		Args:    exactly("GRAPH"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.check(cmd.Flags(), &v, args[0]); err != nil {
+				return err
+			}
+			instead, _ := cmd.Flags().GetBool(a.instead) // false if there is no such flag
+			return a.execute(cmd.Context(), c, &v, args[0], !instead)
+		},
+	}
+	own := section{"Flags", a.flags}
+	if a.source != "" {
+		own.add = func(f *pflag.FlagSet) {
+			v.sources.sourceFlags(f, a.source)
+			a.flags(f)
+		}
+	}
+	addFlags(cmd, own, section{"Output", func(f *pflag.FlagSet) {
+		f.Var(atLeast(&v.out.Top, 1), "top", "only the `K` largest, ties in id order")
+		f.Var(atLeast(&v.out.Bottom, 1), "bottom", "only the `K` smallest")
+		v.out.flags(f, ".csv, .tsv, .jsonl or .parquet", "csv, tsv, jsonl, parquet, ldbc, excel or table")
+	}}, inputFlags(&v.in), placementFlags(&v.options))
+	return cmd
+}
+
+func (a algorithm) check(flags *pflag.FlagSet, v *invocation, graph string) error {
+	conflicts := append([][2]string{{"top", "bottom"}, {a.instead, "top"}, {a.instead, "bottom"}}, a.conflicts...)
+	if err := checkFlags(flags, conflicts); err != nil {
+		return err
+	}
+	if a.needsSource && !v.sources.named() {
+		return usage.Errorf("%s needs --source ID or --sources FILE", a.name)
+	}
+	return v.out.check(write.ResultFormat, graph, v.in.Vertices, v.sources.path)
+}
+
+// checkFlags refuses flags that exclude each other, and an empty file name, which is what a
+// script's unset variable gives.
+func checkFlags(flags *pflag.FlagSet, conflicts [][2]string) error {
+	for _, pair := range conflicts {
+		if flags.Changed(pair[0]) && flags.Changed(pair[1]) {
+			return usage.Errorf("--%s and --%s exclude each other", pair[0], pair[1])
+		}
+	}
+	for _, name := range []string{"sources", "among", "vertices", "output", "report"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return usage.Errorf("--%s needs a file name", name)
+		}
+	}
+	return nil
+}
+
+func (a algorithm) execute(ctx context.Context, c *console, v *invocation, graph string, perVertex bool) error {
+	j, err := v.start(ctx, c, graph)
+	if err != nil {
+		return err
+	}
+	info := j.graph.Info()
+	if info.Weighted && (a.weights == nil || !a.weights()) {
+		hint := ""
+		if a.weights != nil {
+			hint = " (see --weighted)"
+		}
+		c.notef("  weights left unused%s", hint)
+	}
+	chosen := cmp.Or(v.out.Top, v.out.Bottom)
+	if perVertex && chosen == 0 {
+		if err := write.Fits(v.out.Format, int64(info.Vertices)); err != nil {
+			return err
+		}
+	}
+	found, err := a.run(j)
+	if err != nil {
+		return err
+	}
+	c.summarize(a.name, found.report, a.converges != nil && a.converges())
+
+	shortened := v.out.onScreen() && perVertex && chosen == 0 && info.Vertices > screenRows
+	if v.out.onScreen() {
+		v.out.Format = "table"
+	}
+	end := "largest"
+	if shortened && a.smallestFirst {
+		v.out.Bottom, end = screenRows, "smallest"
+	} else if shortened {
+		v.out.Top = screenRows
+	}
+	if err := v.finish(ctx, c, found); err != nil {
+		return err
+	}
+	if shortened {
+		c.sayf("These are the %s values of %s vertices; --top K, --bottom K or -o FILE gives more.", end, grouped(info.Vertices))
+	}
+	if !found.report.Converged {
+		return fmt.Errorf("%w in %s, and its last values were written; raise --max-iterations or --tolerance",
+			errNotConverged, plural(int64(found.report.Supersteps), "superstep", "supersteps"))
+	}
+	return nil
+}
