@@ -15,13 +15,11 @@ type weight interface{ float32 | float64 }
 
 const (
 	// bucketArcs is a size at which a bucket and its sorted copy fit in L2.
-	bucketArcs = 1 << 16
+	bucketArcs = 1 << 17
 	// manyBuckets is about as many as a thread can fill at once at full speed. A graph that
 	// would need more gets larger buckets.
-	manyBuckets = 1 << 11
+	manyBuckets = 1 << 10
 	bucketWidth = 1 << 16
-	// stageArcs is how many arcs a thread collects for a bucket before it stores them.
-	stageArcs = 64
 )
 
 // bucket is the arcs that leave the vertices [first, end). An arc is stored as the key
@@ -39,7 +37,7 @@ func (b *bucket) wide() bool { return b.keyBits > 32 }
 // bucketPlan divides the linked vertices into buckets.
 type bucketPlan struct {
 	buckets        []bucket
-	byCell         []uint32
+	byCell         []route
 	endBits        int
 	arcs, wideArcs int
 }
@@ -77,25 +75,31 @@ func planBuckets(ctx context.Context, threads, linked int, size func(v int) uint
 			return nil, errHugeDegree
 		}
 	}
-	plan := &bucketPlan{byCell: make([]uint32, cells), endBits: bits.Len(uint(max(linked-1, 1)))}
+	plan := &bucketPlan{byCell: make([]route, cells), endBits: bits.Len(uint(max(linked-1, 1)))}
 	target := max(bucketArcs, total/manyBuckets)
 	for v := 0; v < linked; {
 		first, size := v, 0
 		for v < linked {
 			at, end := cell(uint32(v)), min(linked, v+1<<cellScale(uint32(v)))
-			if v > first && (size+sizes[at] > target || end-first > bucketWidth) {
+			// Long keys take more room and time to sort, so only a bucket that would otherwise
+			// be small gets them.
+			limit := target
+			if end-first > 1<<(32-plan.endBits) {
+				limit /= 4
+			}
+			if v > first && (size+sizes[at] > limit || end-first > bucketWidth) {
 				break
 			}
-			plan.byCell[at] = uint32(len(plan.buckets))
 			v, size = end, size+sizes[at]
 		}
 		plan.buckets = append(plan.buckets, bucket{
 			first: uint32(first), end: uint32(v), lo: plan.arcs, size: size, wideLo: plan.wideArcs,
 			keyBits: plan.endBits + bits.Len(uint(v-first-1)),
 		})
-		plan.arcs += size
-		if plan.buckets[len(plan.buckets)-1].wide() {
-			plan.wideArcs += size
+		wide := bit(plan.buckets[len(plan.buckets)-1].wide())
+		plan.arcs, plan.wideArcs = plan.arcs+size, plan.wideArcs+wide*size
+		for at := cell(uint32(first)); at <= cell(uint32(v-1)); at++ {
+			plan.byCell[at] = route{uint32(first), uint32((len(plan.buckets)-1)<<1 | wide)}
 		}
 	}
 	return plan, nil
@@ -110,70 +114,16 @@ type bins[W weight] struct {
 	weights []W
 }
 
-// put adds arcs, each source<<32 | target, to a bucket. It is safe for concurrent use.
-func (s *bins[W]) put(b *bucket, arcs []uint64, weights []W) {
-	at := int(b.filled.Add(int64(len(arcs)))) - len(arcs)
-	keys, first, shift := s.keys[b.lo+at:][:len(arcs)], b.first, s.endBits&63
-	if b.wide() {
-		highs := s.highs[b.wideLo+at:][:len(arcs)]
-		for i, arc := range arcs {
-			key := (arc>>32-uint64(first))<<shift | arc&math.MaxUint32
-			keys[i], highs[i] = uint32(key), uint16(key>>32)
-		}
-	} else {
-		for i, arc := range arcs {
-			keys[i] = uint32((arc>>32-uint64(first))<<shift | arc)
-		}
+// put adds arcs to a bucket. It is safe for concurrent use.
+func (s *bins[W]) put(b *bucket, keys []uint32, highs []uint16, weights []W) {
+	at := int(b.filled.Add(int64(len(keys)))) - len(keys)
+	copy(s.keys[b.lo+at:], keys)
+	if highs != nil {
+		copy(s.highs[b.wideLo+at:], highs)
 	}
 	if weights != nil {
 		copy(s.weights[b.lo+at:], weights)
 	}
-}
-
-// stage is one thread's way into the bins. It gathers arcs by bucket in cached memory, so that
-// they go out in runs.
-type stage[W weight] struct {
-	bins    *bins[W]
-	fill    []uint8
-	arcs    [][stageArcs]uint64
-	weights [][stageArcs]W
-
-	batchArcs    [batchEdges]uint64
-	batchWeights [batchEdges]W
-}
-
-// batch returns room in which to prepare n arcs for add, at most batchEdges.
-func (s *stage[W]) batch(n int) ([]uint64, []W) {
-	if s.weights == nil {
-		return s.batchArcs[:n], nil
-	}
-	return s.batchArcs[:n], s.batchWeights[:n]
-}
-
-// add takes arcs, each source<<32 | target.
-func (s *stage[W]) add(arcs []uint64, weights []W) {
-	byCell, fill, staged := s.bins.byCell, s.fill, s.arcs[:len(s.fill)]
-	for i, arc := range arcs {
-		b := byCell[cell(uint32(arc>>32))]
-		n := fill[b] % stageArcs
-		staged[b][n], fill[b] = arc, n+1
-		if weights != nil {
-			s.weights[b][n] = weights[i]
-		}
-		if n == stageArcs-1 {
-			s.flush(int(b))
-		}
-	}
-}
-
-func (s *stage[W]) flush(b int) {
-	n := s.fill[b]
-	var weights []W
-	if s.weights != nil {
-		weights = s.weights[b][:n]
-	}
-	s.bins.put(&s.bins.buckets[b], s.arcs[b][:n], weights)
-	s.fill[b] = 0
 }
 
 // sortArcs makes rows of the planned arcs, which the calls feed(stage, 0) to feed(stage, feeds-1)
@@ -210,38 +160,6 @@ func sortArcs[W weight](ctx context.Context, g *Graph, l *ledger, plan *bucketPl
 		return nil, err
 	}
 	return rows, g.paginate(ctx, l, rows)
-}
-
-func (s *bins[W]) deal(ctx context.Context, config Config, feeds int, feed func(*stage[W], int)) error {
-	scratch, buckets := config.ledger(), len(s.buckets)
-	defer scratch.clear()
-	stages := make([]stage[W], config.workers(min(feeds, s.arcs/(buckets*stageArcs+1))))
-	for i := range stages {
-		stages[i].bins = s
-		// The spare capacity keeps two threads' counts off one cache line.
-		stages[i].fill = make([]uint8, buckets, buckets+128)
-		stages[i].arcs = borrow[[stageArcs]uint64](scratch, buckets)
-		if s.weights != nil {
-			stages[i].weights = borrow[[stageArcs]W](scratch, buckets)
-		}
-	}
-	if scratch.err != nil {
-		return scratch.err
-	}
-	err := par.For(ctx, len(stages), feeds, func(worker, i int) error {
-		feed(&stages[worker], i)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return par.Spans(ctx, config.Threads, buckets, 64, func(lo, hi int) {
-		for i := range stages {
-			for b := lo; b < hi; b++ {
-				stages[i].flush(b)
-			}
-		}
-	})
 }
 
 // shorten returns the first n values of a kept array, in a new one if that saves much.

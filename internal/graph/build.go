@@ -39,7 +39,7 @@ func Build(ctx context.Context, list *EdgeList, rules Rules, config Config) (*Gr
 		Duplicates: rules.Duplicates,
 	}}
 	g.ids.value.Store(list.IDs)
-	b := &builder{g: g, list: list, merge: merge}
+	b := &builder{g: g, list: list, index: list.Index, merge: merge}
 	rows, err := charged(g, func(l *ledger) (*Rows, error) { return b.build(ctx, l) })
 	if err != nil {
 		return nil, err
@@ -66,6 +66,8 @@ type builder struct {
 	list   *EdgeList
 	merge  merge
 	pieces []piece
+	// index is that of the list, or nil once the pieces hold indexes.
+	index []uint32
 	// listed counts the edges that become arcs, repeats included.
 	listed int64
 	// inexact says that some listed weight does not fit a float32.
@@ -92,27 +94,30 @@ func (b *builder) build(ctx context.Context, l *ledger) (*Rows, error) {
 	b.divide()
 	counts := g.Config.ledger()
 	defer counts.clear()
-	sizes, degrees, err := b.count(ctx, counts)
+	degrees, err := b.count(ctx, counts)
 	if err != nil {
 		return nil, err
 	}
-	order, err := g.number(ctx, l, degrees)
+	order, err := g.number(ctx, l, degrees.all)
 	if err != nil {
 		return nil, err
 	}
 	g.order.value.Store(order)
-	plan, err := planBuckets(ctx, g.Config.Threads, g.Linked, func(v int) uint32 { return sizes[order.Index[v]] })
+	plan, err := planBuckets(ctx, g.Config.Threads, g.Linked, func(v int) uint32 { return degrees.out[order.Index[v]] })
 	if err != nil {
 		return nil, err
 	}
 	counts.clear()
-
+	numbers, err := b.numbersByKey(ctx, counts, order)
+	if err != nil {
+		return nil, err
+	}
 	build := buildRows[float32]
 	if b.inexact.Load() || b.merge == mergeSum {
 		build = buildRows[float64]
 	}
-	rows, err := build(ctx, l, b, plan, order.Number)
-	if err != nil {
+	rows, err := build(ctx, l, b, plan, numbers)
+	if counts.clear(); err != nil {
 		return nil, err
 	}
 	return rows, g.summarize(ctx, l, rows, b.listed)
@@ -126,7 +131,7 @@ func (b *builder) divide() {
 			if b.list.Weighted {
 				p.Weights = chunk.Weights[lo:hi]
 			}
-			b.pieces = append(b.pieces, p)
+			b.pieces, b.listed = append(b.pieces, p), b.listed+int64(hi-lo)
 		}
 	}
 }
@@ -163,8 +168,9 @@ func buildRows[W weight](ctx context.Context, l *ledger, b *builder, plan *bucke
 	})
 }
 
-// renumber turns pairs of indexes into arcs.
+// renumber turns pairs of keys into arcs.
 func renumber(arcs []uint64, ends, number []uint32) {
+	prefetchEach(number, ends)
 	for i, pair := range mem.View[[2]uint32](mem.Bytes(ends))[:len(arcs)] {
 		arcs[i] = uint64(number[pair[0]])<<32 | uint64(number[pair[1]])
 	}

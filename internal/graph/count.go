@@ -11,123 +11,152 @@ import (
 	"github.com/tandemgraph/tandem/internal/par"
 )
 
-// vertexSpan is how many vertices a thread takes at a time in a loop that does little for each.
-const vertexSpan = 1 << 16
-
 var (
 	errUnknownKey = errors.New("an edge names a vertex that the graph does not have")
-	errHugeDegree = errors.New("too many edges meet at one place: the limit is 4294967295 for a vertex")
+	errSharedKeys = errors.New("two keys name one vertex")
 )
 
-// counters are an array of counts for each thread, so that counting needs no atomics.
-type counters [][]uint32
+// degrees holds, by index and with repeats, the arcs that leave each vertex and all its arc ends.
+// In an undirected graph those are one array.
+type degrees struct{ out, all []uint32 }
 
-// counters makes the arrays for counting so many items. It uses fewer threads where adding
-// their arrays up would take longer than the counting.
-func (c Config) counters(l *ledger, size int, items int64) counters {
-	all := make(counters, c.workers(int(items/int64(max(size, pieceEdges)))))
-	for i := range all {
-		all[i] = borrow[uint32](l, size)
+// count cleans the pieces and finds the degrees. It leaves the keys in the pieces if it can, which
+// saves a cache miss for each end, and else replaces them by indexes first.
+func (b *builder) count(ctx context.Context, l *ledger) (degrees, error) {
+	if b.index == nil {
+		return b.countKeys(ctx, l, b.g.Vertices)
 	}
-	return all
-}
-
-// sum adds the counts into total. They must come to want, or else one has overflowed.
-func (c counters) sum(ctx context.Context, threads int, total []uint32, want int64) error {
-	var got atomic.Int64
-	err := par.Spans(ctx, threads, len(total), vertexSpan, func(lo, hi int) {
-		into, sum := total[lo:hi], int64(0)
-		for _, counts := range c {
-			for i, count := range counts[lo:hi] {
-				into[i] += count
+	if len(b.index) <= 4*b.g.Vertices && !b.list.Mirrored {
+		if d, err := b.countThroughIndex(ctx, l); !errors.Is(err, errSharedKeys) {
+			return d, err
+		}
+		l.clear()
+	}
+	err := par.For(ctx, b.g.Config.Threads, len(b.pieces), func(_, i int) error {
+		ends := b.pieces[i].Ends
+		for j, key := range ends {
+			if int(key) >= len(b.index) {
+				return errUnknownKey
 			}
+			ends[j] = b.index[key]
 		}
-		for _, count := range into {
-			sum += int64(count)
-		}
-		got.Add(sum)
+		return nil
 	})
-	if err == nil && got.Load() != want {
-		return errHugeDegree
+	if b.index = nil; err != nil {
+		return degrees{}, err
 	}
-	return err
+	return b.countKeys(ctx, l, b.g.Vertices)
 }
 
-// count cleans the pieces and returns, by index, the arcs that leave each vertex and its degree.
-// Both include repeats.
-func (b *builder) count(ctx context.Context, l *ledger) (sizes, degrees []uint32, err error) {
+func (b *builder) newDegrees(l *ledger, n int) (d degrees, err error) {
+	d.all = borrow[uint32](l, n)
+	if d.out = d.all; b.g.Directed {
+		d.out = borrow[uint32](l, n)
+	}
+	return d, l.err
+}
+
+func (b *builder) countThroughIndex(ctx context.Context, l *ledger) (degrees, error) {
 	g, scratch := b.g, b.g.Config.ledger()
 	defer scratch.clear()
-	var ends int64
-	for _, p := range b.pieces {
-		ends += int64(len(p.Ends))
+	byKey, err := b.countKeys(ctx, scratch, len(b.index))
+	if err != nil {
+		return degrees{}, err
 	}
-	outs := g.Config.counters(scratch, g.Vertices, ends/2)
-	ins := outs
+	d, err := b.newDegrees(l, g.Vertices)
+	if err != nil {
+		return degrees{}, err
+	}
+	return d, par.For(ctx, g.Config.Threads, spans(len(b.index), vertexSpan), func(_, span int) error {
+		for key := span * vertexSpan; key < min(len(b.index), (span+1)*vertexSpan); key++ {
+			switch i := b.index[key]; {
+			case byKey.all[key] == 0:
+			case int(i) >= g.Vertices:
+				return errUnknownKey
+			case !atomic.CompareAndSwapUint32(&d.all[i], 0, byKey.all[key]):
+				return errSharedKeys
+			case g.Directed:
+				d.out[i] = byKey.out[key]
+			}
+		}
+		return nil
+	})
+}
+
+// countKeys cleans the pieces and returns the degrees of so many keys.
+func (b *builder) countKeys(ctx context.Context, l *ledger, keys int) (degrees, error) {
+	g, scratch := b.g, b.g.Config.ledger()
+	defer scratch.clear()
+	d, err := b.newDegrees(l, keys)
+	if err != nil {
+		return d, err
+	}
+	all := g.Config.tally(scratch, d.all, b.listed)
+	outs := all
 	if g.Directed {
-		ins = g.Config.counters(scratch, g.Vertices, ends/2)
+		outs = g.Config.tally(scratch, d.out, b.listed)
 	}
 	if scratch.err != nil {
-		return nil, nil, scratch.err
+		return d, scratch.err
 	}
 	var listed, loops atomic.Int64
-	err = par.For(ctx, len(outs), len(b.pieces), func(worker, i int) error {
+	err = par.For(ctx, len(all.low), len(b.pieces), func(worker, i int) error {
 		p := &b.pieces[i]
-		found, err := b.clean(p)
-		if err != nil {
+		found, err := b.clean(p, keys)
+		if loops.Add(found); err != nil || len(p.Ends) == 0 {
 			return err
 		}
-		loops.Add(found)
 		listed.Add(int64(len(p.Ends) / 2))
-		countEnds(p.Ends, outs[worker], ins[worker], g.Directed)
+		switch {
+		case g.Directed:
+			outs.count(worker, p.Ends, 2)
+			all.count(worker, p.Ends[1:], 2)
+		case g.KeepLoops && found > 0:
+			countLoopsOnce(all, worker, p.Ends)
+		default:
+			all.count(worker, p.Ends, 1)
+		}
 		if !b.inexact.Load() && !fitFloat32(p.Weights) {
 			b.inexact.Store(true)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, nil, err
+		return d, err
 	}
 	b.listed = listed.Load()
-	ends = 2 * b.listed
 	if !g.KeepLoops {
-		g.LoopsDropped = loops.Load()
-	} else if !g.Directed {
-		ends -= loops.Load()
+		g.LoopsDropped += loops.Swap(0)
 	}
-
-	degrees = borrow[uint32](l, g.Vertices)
-	sizes = degrees
-	if g.Directed {
-		sizes = borrow[uint32](l, g.Vertices)
+	threads := g.Config.Threads
+	if !g.Directed {
+		return d, all.finish(ctx, threads, 2*b.listed-loops.Load())
 	}
-	if l.err != nil {
-		return nil, nil, l.err
+	if err := cmp.Or(outs.finish(ctx, threads, b.listed), all.finish(ctx, threads, b.listed)); err != nil {
+		return d, err
 	}
-	if g.Directed {
-		if err := outs.sum(ctx, g.Config.Threads, sizes, b.listed); err != nil {
-			return nil, nil, err
-		}
-		ins = append(ins, sizes)
-	}
-	return sizes, degrees, ins.sum(ctx, g.Config.Threads, degrees, ends)
+	return d, addCounts(ctx, threads, d.all, 2*b.listed, d.out)
 }
 
-// clean turns the keys of a piece into indexes, and removes the loops that are not kept and the
-// second listings of mirrored edges. It returns the number of loops that it met.
-func (b *builder) clean(p *piece) (loops int64, err error) {
-	if index := b.list.Index; index != nil {
-		for i, key := range p.Ends {
-			if int(key) >= len(index) {
-				return 0, errUnknownKey
-			}
-			p.Ends[i] = index[key]
+// countLoopsOnce counts the ends of undirected edges, of which a loop makes only one arc.
+func countLoopsOnce(t *tally, worker int, ends []uint32) {
+	from := 0
+	for i := 1; i < len(ends); i += 2 {
+		if ends[i] == ends[i-1] {
+			t.count(worker, ends[from:i], 1)
+			from = i + 1
 		}
 	}
+	t.count(worker, ends[from:], 1)
+}
+
+// clean checks a piece's keys, and removes the loops that are not kept and the second listings of
+// mirrored edges. It returns the number of loops that it met.
+func (b *builder) clean(p *piece, keys int) (loops int64, err error) {
 	pairs, weights, n := mem.View[[2]uint32](mem.Bytes(p.Ends)), p.Weights, 0
-	vertices, keepLoops, mirrored := uint32(b.g.Vertices), b.g.KeepLoops, b.list.Mirrored && !b.g.Directed
+	keepLoops, mirrored := b.g.KeepLoops, b.list.Mirrored && !b.g.Directed
 	for i, pair := range pairs {
-		if pair[0] >= vertices || pair[1] >= vertices {
+		if int(pair[0]) >= keys || int(pair[1]) >= keys {
 			return 0, errUnknownKey
 		}
 		if pair[0] == pair[1] {
@@ -150,40 +179,25 @@ func (b *builder) clean(p *piece) (loops int64, err error) {
 	return loops, nil
 }
 
-func countEnds(ends, outs, ins []uint32, directed bool) {
-	for _, pair := range mem.View[[2]uint32](mem.Bytes(ends)) {
-		outs[pair[0]]++
-		if pair[0] != pair[1] || directed {
-			ins[pair[1]]++
-		}
-	}
-}
-
 // fitFloat32 reports whether the weights lose nothing as float32.
 func fitFloat32(weights []float64) bool {
 	return !slices.ContainsFunc(weights, func(w float64) bool { return float64(float32(w)) != w && w == w })
 }
 
-// countInDegrees returns how often each vertex is an end in the rows.
-func (g *Graph) countInDegrees(ctx context.Context, l *ledger, rows *Rows) (*[]uint32, error) {
-	scratch, ends := g.Config.ledger(), rows.Ends
-	defer scratch.clear()
-	counts, degrees := g.Config.counters(scratch, g.Vertices, int64(len(ends))), keep[uint32](l, g.Vertices)
-	if err := cmp.Or(scratch.err, l.err); err != nil {
-		return nil, err
+// numbersByKey returns the number of the vertex that each key in the pieces names.
+func (b *builder) numbersByKey(ctx context.Context, l *ledger, order *Order) ([]uint32, error) {
+	if b.index == nil {
+		return order.Number, nil
 	}
-	err := par.For(ctx, len(counts), spans(len(ends), pieceEdges), func(worker, i int) error {
-		mine := counts[worker]
-		for _, end := range ends[i*pieceEdges : min(len(ends), (i+1)*pieceEdges)] {
-			mine[end]++
+	numbers := borrow[uint32](l, len(b.index))
+	if l.err != nil {
+		return nil, l.err
+	}
+	return numbers, par.Spans(ctx, b.g.Config.Threads, len(numbers), vertexSpan, func(lo, hi int) {
+		for key, i := range b.index[lo:hi] {
+			if int(i) < len(order.Number) {
+				numbers[lo+key] = order.Number[i]
+			}
 		}
-		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &degrees, counts.sum(ctx, g.Config.Threads, degrees, int64(len(ends)))
 }
-
-// spans returns how many spans of a width cover n items.
-func spans(n, width int) int { return (n + width - 1) / width }

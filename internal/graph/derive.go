@@ -100,7 +100,7 @@ func interleave[W weight](ctx context.Context, g *Graph, l *ledger, out, in *Row
 	if l.err != nil {
 		return nil, l.err
 	}
-	if err := (counters{out.Degrees, in.Degrees}).sum(ctx, g.Config.Threads, r.Degrees, int64(arcs)); err != nil {
+	if err := addCounts(ctx, g.Config.Threads, r.Degrees, int64(arcs), out.Degrees, in.Degrees); err != nil {
 		return nil, err
 	}
 	if err := g.allocateEnds(ctx, l, r); err != nil {

@@ -20,15 +20,15 @@ type Listing struct {
 	// much work to list: some tens of thousands of edges, unless one vertex has more.
 	Cuts []uint32
 
-	rows     *Rows
-	order    *Order
-	directed bool
+	rows               *Rows
+	order              *Order
+	directed, weighted bool
 }
 
 const (
 	listingArcs = 1 << 16
 	// longRow is the length from which radix sorting beats comparing.
-	longRow = 96
+	longRow = 24
 )
 
 // Listing returns the listing of the graph's edges.
@@ -50,7 +50,7 @@ func (g *Graph) Listing(ctx context.Context) (*Listing, error) {
 			cuts, work = append(cuts, uint32(i+1)), 0
 		}
 	}
-	return &Listing{Cuts: cuts, rows: rows, order: order, directed: g.Directed}, nil
+	return &Listing{Cuts: cuts, rows: rows, order: order, directed: g.Directed, weighted: g.Weighted}, nil
 }
 
 // Span yields the edges whose source index is in [lo, hi).
@@ -58,10 +58,13 @@ func (l *Listing) Span(lo, hi uint32) iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
 		var sorter rowSorter
 		for source := lo; source < hi; source++ {
-			v := l.order.Number[source]
-			start := l.rows.Offsets[v]
-			for _, arc := range sorter.byIndex(l.rows.row(v), l.order.Index, source*uint32(bit(!l.directed))) {
-				if !yield(Edge{source, uint32(arc >> 32), l.rows.weight(start + uint64(uint32(arc)))}) {
+			row := sorter.sort(l, source)
+			for i, target := range row.keys {
+				edge := Edge{source, target, 1}
+				if row.weights != nil {
+					edge.Weight = row.weights[i]
+				}
+				if !yield(edge) {
 					return
 				}
 			}
@@ -71,23 +74,37 @@ func (l *Listing) Span(lo, hi uint32) iter.Seq[Edge] {
 
 // rowSorter is room for putting a row in id order.
 type rowSorter struct {
-	arcs, spare []uint64
-	counts      digitCounts
+	targets []uint32
+	weights []float64
+	counts  digitCounts
 }
 
-// byIndex returns index<<32 | position for the ends whose index is at least from, sorted.
-func (s *rowSorter) byIndex(row, index []uint32, from uint32) []uint64 {
-	s.arcs = slices.Grow(s.arcs[:0], len(row))
-	arcs, n := s.arcs[:len(row)], 0
-	for position, end := range row {
-		arcs[n] = uint64(index[end])<<32 | uint64(position)
-		n += bit(index[end] >= from)
+// sort returns the targets of a source's edges as indexes, with their weights.
+func (s *rowSorter) sort(l *Listing, source uint32) keyed[uint32, float64] {
+	v, index := l.order.Number[source], l.order.Index
+	ends, start := l.rows.row(v), l.rows.Offsets[v]
+	s.targets = slices.Grow(s.targets[:0], 2*len(ends))[:2*len(ends)]
+	if l.weighted {
+		s.weights = slices.Grow(s.weights[:0], 2*len(ends))[:2*len(ends)]
 	}
-	if arcs = arcs[:n]; n < longRow {
-		slices.Sort(arcs)
-		return arcs
+	prefetchEach(index, ends)
+	n, least := 0, source*uint32(bit(!l.directed))
+	for i, end := range ends {
+		if s.targets[n] = index[end]; l.weighted {
+			s.weights[n] = l.rows.weight(start + uint64(i))
+		}
+		n += bit(index[end] >= least)
 	}
-	s.spare = slices.Grow(s.spare[:0], n)
-	by := keyRange{32, bits.Len(uint(len(index)))}
-	return radixSort(context.Background(), keyed[uint64, float32]{keys: arcs}, keyed[uint64, float32]{keys: s.spare[:n]}, by, &s.counts).keys
+	row, spare := keyed[uint32, float64]{keys: s.targets[:n]}, keyed[uint32, float64]{keys: s.targets[n : 2*n]}
+	if l.weighted {
+		row.weights, spare.weights = s.weights[:n], s.weights[n:2*n]
+	}
+	switch {
+	case slices.IsSorted(row.keys):
+	case n < longRow && !l.weighted:
+		slices.Sort(row.keys)
+	default:
+		row = radixSort(context.Background(), row, spare, bits.Len(uint(len(index)-1)), &s.counts)
+	}
+	return row
 }

@@ -128,7 +128,7 @@ func (t *sorter[W]) sort(ctx context.Context, s *bins[W], b *bucket, how merge, 
 	}
 	if !b.wide() {
 		sorted := radixSort(ctx, keyed[uint32, W]{out.ends, out.weights},
-			keyed[uint32, W]{t.narrow[:b.size], spareWeights}, keyRange{0, b.keyBits}, &t.counts)
+			keyed[uint32, W]{t.narrow[:b.size], spareWeights}, b.keyBits, &t.counts)
 		return writeRows(out, sorted), ctx.Err()
 	}
 	keys := t.wide[:b.size]
@@ -136,7 +136,7 @@ func (t *sorter[W]) sort(ctx context.Context, s *bins[W], b *bucket, how merge, 
 		keys[i] = uint64(high)<<32 | uint64(out.ends[i])
 	}
 	sorted := radixSort(ctx, keyed[uint64, W]{keys, out.weights},
-		keyed[uint64, W]{t.wide[b.size:][:b.size], spareWeights}, keyRange{0, b.keyBits}, &t.counts)
+		keyed[uint64, W]{t.wide[b.size:][:b.size], spareWeights}, b.keyBits, &t.counts)
 	return writeRows(out, sorted), ctx.Err()
 }
 
@@ -160,7 +160,7 @@ func writeRows[K key, W weight](out rowWriter[W], in keyed[K, W]) int {
 			out.weights[n] = mergeWeights(out.how, in.weights[lo:hi])
 		}
 	}
-	n := distinctEnds(out.ends, out.degrees, in.keys, out.endBits)
+	n := distinctEnds(out.ends, out.degrees, in.keys, uint32(1<<out.endBits-1), 1<<(48-out.endBits))
 	var start uint32
 	for v, stop := range out.degrees {
 		stop = max(stop, start)
@@ -170,15 +170,15 @@ func writeRows[K key, W weight](out rowWriter[W], in keyed[K, W]) int {
 }
 
 // distinctEnds writes the end of each distinct key, and where each row that is not empty stops.
-// It does not branch on repeats, which come at random.
-func distinctEnds[K key](ends, stops []uint32, keys []K, endBits int) int {
-	n, previous, shift := 0, ^keys[0], endBits&63
-	mask := uint32(uint64(1)<<shift - 1)
+// Scale moves a key's source to the top 16 bits of a word. It does not branch on repeats, which
+// come at random.
+//
+//go:noinline
+func distinctEnds[K key](ends, stops []uint32, keys []K, endMask uint32, scale uint64) int {
+	last, previous := -1, ^keys[0]
 	for _, key := range keys {
-		if key != previous {
-			n++
-		}
-		ends[n-1], stops[uint64(key)>>shift], previous = uint32(key)&mask, uint32(n), key
+		last += bit(key != previous)
+		ends[last], stops[uint64(key)*scale>>48], previous = uint32(key)&endMask, uint32(last+1), key
 	}
-	return n
+	return last + 1
 }

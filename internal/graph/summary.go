@@ -50,7 +50,7 @@ func (g *Graph) summarizeDegrees(ctx context.Context, l *ledger, rows *Rows) err
 		if ins, degrees = *counted, borrow[uint32](scratch, g.Vertices); scratch.err != nil {
 			return scratch.err
 		}
-		if err := (counters{rows.Degrees, ins}).sum(ctx, g.Config.Threads, degrees, 2*g.Arcs); err != nil {
+		if err := addCounts(ctx, g.Config.Threads, degrees, 2*g.Arcs, rows.Degrees, ins); err != nil {
 			return err
 		}
 	}

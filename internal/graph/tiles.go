@@ -183,11 +183,14 @@ func (t *tiler) deal(_, lane int) error {
 	return nil
 }
 
+// dealRow is not inlined, so that its variables stay in registers.
+//
+//go:noinline
 func dealRow(arcs []uint32, cursors []cursor, row, rangeOf []uint32, source uint32) {
 	for _, end := range row {
 		if c := &cursors[rangeOf[end/rangeAlign]]; !c.thin {
-			arcs[c.at] = source | (end - c.cut)
-			c.at++
+			at := c.at
+			arcs[at], c.at = source|(end-c.cut), at+1
 		}
 	}
 }

@@ -1,0 +1,90 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/tandemgraph/tandem/internal/par"
+)
+
+// vertexSpan is how many vertices a thread takes at a time in a loop that does little for each.
+const vertexSpan = 1 << 16
+
+var errHugeDegree = errors.New("too many edges meet at one place: the limit is 4294967295 for a vertex")
+
+// tally counts how often each vertex occurs. Each thread has a byte for a vertex, which keeps
+// more of them in the cache, and carries into the shared totals when that wraps.
+type tally struct {
+	totals []uint32
+	low    [][]uint8
+}
+
+// tally prepares to count so many items into totals. It is for fewer threads than the config's
+// where adding their bytes up would take longer than the counting.
+func (c Config) tally(l *ledger, totals []uint32, items int64) *tally {
+	t := &tally{totals, make([][]uint8, c.workers(int(items/int64(max(len(totals)/2, pieceEdges)))))}
+	for i := range t.low {
+		t.low[i] = borrow[uint8](l, len(totals))
+	}
+	return t
+}
+
+// count counts the first vertex and every stride-th after it.
+func (t *tally) count(worker int, vertices []uint32, stride int) {
+	low := t.low[worker]
+	for i := uint(0); i < uint(len(vertices)); i += uint(stride) {
+		v := vertices[i]
+		if low[v]++; low[v] == 0 {
+			atomic.AddUint32(&t.totals[v], 1<<8)
+		}
+	}
+}
+
+// finish completes the totals, which must come to want.
+func (t *tally) finish(ctx context.Context, threads int, want int64) error {
+	return addCounts(ctx, threads, t.totals, want, t.low...)
+}
+
+// addCounts adds lists of counts to totals. Those must then come to want, or one has overflowed.
+func addCounts[T uint8 | uint32](ctx context.Context, threads int, totals []uint32, want int64, lists ...[]T) error {
+	var got atomic.Int64
+	err := par.Spans(ctx, threads, len(totals), vertexSpan, func(lo, hi int) {
+		into, sum := totals[lo:hi], int64(0)
+		for _, counts := range lists {
+			for i, count := range counts[lo:hi] {
+				into[i] += uint32(count)
+			}
+		}
+		for _, count := range into {
+			sum += int64(count)
+		}
+		got.Add(sum)
+	})
+	if err == nil && got.Load() != want {
+		return errHugeDegree
+	}
+	return err
+}
+
+// countInDegrees returns how often each vertex is an end in the rows.
+func (g *Graph) countInDegrees(ctx context.Context, l *ledger, rows *Rows) (*[]uint32, error) {
+	scratch, ends, degrees := g.Config.ledger(), rows.Ends, keep[uint32](l, g.Vertices)
+	defer scratch.clear()
+	t := g.Config.tally(scratch, degrees, int64(len(ends)))
+	if err := cmp.Or(l.err, scratch.err); err != nil {
+		return nil, err
+	}
+	err := par.For(ctx, len(t.low), spans(len(ends), pieceEdges), func(worker, i int) error {
+		t.count(worker, ends[i*pieceEdges:min(len(ends), (i+1)*pieceEdges)], 1)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &degrees, t.finish(ctx, g.Config.Threads, int64(len(ends)))
+}
+
+// spans returns how many spans of a width cover n items.
+func spans(n, width int) int { return (n + width - 1) / width }
