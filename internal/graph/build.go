@@ -18,30 +18,27 @@ type Rules struct {
 }
 
 // Build turns a list of edges, which it frees, into a graph with its Out rows. The result depends
-// on neither the order of the edges nor the number of threads.
+// on neither the order of the edges nor the number of threads. Build also takes over the charges
+// for the list's IDs and Index, even if it fails.
 //
 // It counts degrees, numbers the vertices, deals the arcs into buckets of consecutive sources, and
 // sorts each bucket within the processor's cache.
 func Build(ctx context.Context, list *EdgeList, rules Rules, config Config) (*Graph, error) {
-	defer list.Free(config.Memory)
-	merge, ok := merges[rules.Duplicates]
-	if !ok {
-		return nil, fmt.Errorf("duplicates must be min, max or sum, not %q", rules.Duplicates)
-	}
-	if list.IDs.Count > MaxVertices {
-		return nil, fmt.Errorf("the graph has %d vertices, and the limit is %d", list.IDs.Count, MaxVertices)
-	}
 	g := &Graph{Config: config, Summary: Summary{
 		Vertices:   list.IDs.Count,
 		Directed:   list.Directed,
-		Weighted:   list.Weighted || merge == mergeSum,
+		Weighted:   list.Weighted || rules.Duplicates == "sum",
 		KeepLoops:  rules.KeepLoops,
 		Duplicates: rules.Duplicates,
 	}}
 	g.ids.value.Store(list.IDs)
-	b := &builder{g: g, list: list, index: list.Index, merge: merge}
+	g.charge.Store(heldBytes(list.IDs.Ints) + heldBytes(list.IDs.Offsets) + heldBytes(list.IDs.Text))
+	b := &builder{g: g, list: list, index: list.Index}
 	rows, err := charged(g, func(l *ledger) (*Rows, error) { return b.build(ctx, l) })
-	if err != nil {
+	list.Free(config.Memory)
+	mem.Drop(config.Memory, list.Index)
+	if list.Index = nil; err != nil {
+		g.Release()
 		return nil, err
 	}
 	g.rows[Out].value.Store(rows)
@@ -88,6 +85,13 @@ const (
 
 func (b *builder) build(ctx context.Context, l *ledger) (*Rows, error) {
 	g := b.g
+	var known bool
+	if b.merge, known = merges[g.Duplicates]; !known {
+		return nil, fmt.Errorf("duplicates must be min, max or sum, not %q", g.Duplicates)
+	}
+	if g.Vertices > MaxVertices {
+		return nil, fmt.Errorf("the graph has %d vertices, and the limit is %d", g.Vertices, MaxVertices)
+	}
 	if err := g.Config.Memory.Fits(BuildBytes(int64(g.Vertices), 0, false, false)); err != nil {
 		return nil, err
 	}

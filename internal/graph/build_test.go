@@ -182,6 +182,22 @@ func drawCase(t *rapid.T) (graphtest.Case, graph.Rules) {
 	}
 }
 
+// rekey gives each vertex so many keys, in falling order, and uses one of them or, if shared, all.
+func rekey(list *graph.EdgeList, spread int, shared bool) {
+	if spread == 0 {
+		return
+	}
+	last := list.IDs.Count - 1
+	list.Index = slices.Repeat([]uint32{math.MaxUint32}, spread*list.IDs.Count)
+	for i, index := range list.Chunks[0].Ends {
+		key := (last - int(index)) * spread
+		if shared {
+			key += i % spread
+		}
+		list.Chunks[0].Ends[i], list.Index[key] = uint32(key), index
+	}
+}
+
 func TestLayoutsMatchPlainConstruction(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		c, rules := drawCase(r)
@@ -189,7 +205,9 @@ func TestLayoutsMatchPlainConstruction(t *testing.T) {
 			Threads: rapid.IntRange(1, 5).Draw(r, "threads"), PageArcs: rapid.IntRange(0, 20).Draw(r, "page"),
 			RangeArcs: rapid.IntRange(0, 200).Draw(r, "range"), RangeWidth: 64 * rapid.IntRange(0, 3).Draw(r, "width"),
 		}
-		verify(r, must(graph.Build(t.Context(), c.List(t, config), rules, config)), c, rules, directions...)
+		list := c.List(t, config)
+		rekey(list, rapid.SampledFrom([]int{0, 1, 2, 9}).Draw(r, "spread"), rapid.Bool().Draw(r, "shared"))
+		verify(r, must(graph.Build(t.Context(), list, rules, config)), c, rules, directions...)
 	})
 }
 

@@ -37,7 +37,6 @@ type Chunk struct {
 }
 
 // Free releases the chunks. Build calls it; whoever gives up before Build does so itself.
-// The charges for IDs and Index stay with whoever made them.
 func (l *EdgeList) Free(account *mem.Account) {
 	for _, chunk := range l.Chunks {
 		mem.Free(account, chunk.Ends)

@@ -62,14 +62,15 @@ func TestMirroredEdgesAreNoRepeats(t *testing.T) {
 }
 
 func TestBuildRefuses(t *testing.T) {
+	account := mem.NewAccount("memory", 1<<30)
 	for cause, spoil := range map[string]func(*graph.EdgeList, *graph.Rules){
 		"min, max or sum": func(_ *graph.EdgeList, r *graph.Rules) { r.Duplicates = "mean" },
 		"the limit":       func(l *graph.EdgeList, _ *graph.Rules) { l.IDs.Count = graph.MaxVertices + 1 },
 		"does not have":   func(l *graph.EdgeList, _ *graph.Rules) { l.Chunks[0].Ends[7] = 300 },
-		"names a vertex":  func(l *graph.EdgeList, _ *graph.Rules) { l.Index = make([]uint32, 299) },
+		"names a vertex":  func(l *graph.EdgeList, _ *graph.Rules) { l.Index = must(mem.Make[uint32](account, 299)) },
 		"GiB of memory":   func(l *graph.EdgeList, _ *graph.Rules) { l.IDs.Count = graph.MaxVertices },
 	} {
-		config, rules := graph.Config{Memory: mem.NewAccount("memory", 1<<30)}, graph.Rules{}
+		config, rules := graph.Config{Memory: account}, graph.Rules{}
 		list := named("star").List(t, config)
 		spoil(list, &rules)
 		if _, err := graph.Build(t.Context(), list, rules, config); err == nil || !strings.Contains(err.Error(), cause) {

@@ -23,7 +23,7 @@ func keep[T any](l *ledger, n int) []T {
 	var s []T
 	if l.err == nil {
 		s, l.err = mem.Make[T](l.account, n)
-		l.kept += int64(len(mem.Bytes(s)))
+		l.kept += heldBytes(s)
 	}
 	return s
 }
@@ -31,8 +31,10 @@ func keep[T any](l *ledger, n int) []T {
 // drop ends the charge for an array from keep.
 func drop[T any](l *ledger, s []T) {
 	mem.Drop(l.account, s)
-	l.kept -= int64(len(mem.Bytes(s[:cap(s)])))
+	l.kept -= heldBytes(s)
 }
+
+func heldBytes[T any](s []T) int64 { return int64(len(mem.Bytes(s[:cap(s)]))) }
 
 // borrow allocates an array that is valid until the ledger is cleared.
 func borrow[T any](l *ledger, n int) []T {

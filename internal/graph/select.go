@@ -22,7 +22,7 @@ const selectChunk = 1 << 19
 func (g *Graph) Select(ctx context.Context, keepEdge func(source, target uint32) bool, keepVertex func(number uint32) bool) (*Graph, error) {
 	account, scratch := g.Config.Memory, g.Config.ledger()
 	defer scratch.clear()
-	list := &EdgeList{Directed: g.Directed, Weighted: g.Weighted, Index: borrow[uint32](scratch, g.Vertices)}
+	list := &EdgeList{Directed: g.Directed, Weighted: g.Weighted}
 	defer list.Free(account)
 	kept := vertexSet(borrow[atomic.Uint64](scratch, spans(g.Vertices, 64)))
 	if scratch.err != nil {
@@ -43,15 +43,17 @@ func (g *Graph) Select(ctx context.Context, keepEdge func(source, target uint32)
 	if err != nil {
 		return nil, err
 	}
+	if list.Index, err = mem.Make[uint32](account, g.Vertices); err != nil {
+		return nil, err
+	}
 	if list.IDs, err = g.selectIDs(ctx, kept, list.Index); err != nil {
+		mem.Drop(account, list.Index)
 		return nil, err
 	}
 	sub, err := Build(ctx, list, Rules{KeepLoops: g.KeepLoops}, g.Config)
 	if err != nil {
-		list.IDs.Drop(account)
 		return nil, err
 	}
-	sub.charge.Add(int64(len(mem.Bytes(list.IDs.Ints)) + len(mem.Bytes(list.IDs.Offsets)) + len(list.IDs.Text)))
 	sub.Duplicates, sub.DuplicatesMerged, sub.LoopsDropped = g.Duplicates, g.DuplicatesMerged, g.LoopsDropped
 	return sub, nil
 }
