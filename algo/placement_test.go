@@ -40,7 +40,7 @@ type check struct {
 	run   func(t *testing.T, g subject, o tandem.Options)
 }
 
-func allChecks() []check { return programChecks }
+func allChecks() []check { return slices.Concat(programChecks, kernelChecks) }
 
 type placement struct {
 	name string
