@@ -1,8 +1,10 @@
 package cuda_test
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -96,4 +98,15 @@ func TestStandInRefusesAWrongHost(t *testing.T) {
 	want(cu.Fill(memory, 0, 2, stream), "")
 	want(cu.Free(memory), "")
 	want(cu.SyncStream(stream), "freed")
+}
+
+func TestNVRTCIsFoundUnderAPrefix(t *testing.T) {
+	gputest.NVRTC(t, "TD_KERNEL test_nothing() {}") // skips if there is none
+	t.Setenv("CUDA_PATH", os.Getenv("TANDEM_CUDA"))
+	paths := slices.DeleteFunc(cuda.CompilerPaths(99), func(path string) bool {
+		return !strings.HasPrefix(path, filepath.Clean(os.Getenv("CUDA_PATH")))
+	})
+	if _, err := cuda.LoadCompiler(paths...); err != nil {
+		t.Error(err)
+	}
 }

@@ -8,3 +8,5 @@ type (
 )
 
 func (cu *driver) Err(s status) error { return cu.err(s) }
+
+var CompilerPaths = compilerPaths

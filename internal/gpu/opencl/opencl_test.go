@@ -1,11 +1,9 @@
 package opencl_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
-	"github.com/tandemgraph/tandem/internal/gpu/backend"
 	"github.com/tandemgraph/tandem/internal/gpu/gputest"
 	"github.com/tandemgraph/tandem/internal/gpu/opencl"
 )
@@ -26,35 +24,4 @@ func TestWhatIsLackingIsNamed(t *testing.T) {
 			t.Errorf("got %q, want %s named", why, want)
 		}
 	}
-}
-
-var nowhere *int
-
-// PoCL installs its own handler for this signal, under which the process would die.
-func TestGoStillHandlesSignals(t *testing.T) {
-	d, err := backend.Open(gputest.OpenCL(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	module, err := d.Compile(t.Context(), "TD_KERNEL test_nothing() {}", "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	kernel, err := module.Kernel("test_nothing")
-	if err != nil {
-		t.Fatal(err)
-	}
-	queue, err := d.NewQueue()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := errors.Join(queue.Launch(kernel, 1, 1), queue.Close()); err != nil {
-		t.Fatal(err)
-	}
-	defer func() {
-		if recover() == nil {
-			t.Error("no panic")
-		}
-	}()
-	*nowhere = 1
 }

@@ -172,6 +172,8 @@ inline double __longlong_as_double(long long x) { return standin::pun<double>(x)
   inline T max(T a, T b) { return fmax(a, b); }                  \
   inline T abs(T x) { return fabs(x); }                          \
   inline T fma(T x, T y, T z) { return sizeof x == 4 ? __builtin_fmaf(x, y, z) : __builtin_fma(x, y, z); } \
+  inline T ldexp(T x, int e) { return __builtin_ldexp(x, e); }   \
+  inline T frexp(T x, int *e) { return __builtin_frexp(x, e); }  \
   inline bool isnan(T x) { return __builtin_isnan(x); }          \
   inline bool isinf(T x) { return __builtin_isinf(x); }          \
   inline bool isfinite(T x) { return __builtin_isfinite(x); }    \
@@ -182,6 +184,9 @@ STANDIN_MATH1(exp) STANDIN_MATH1(exp2) STANDIN_MATH1(expm1)
 STANDIN_MATH1(log) STANDIN_MATH1(log2) STANDIN_MATH1(log10) STANDIN_MATH1(log1p)
 STANDIN_MATH1(sin) STANDIN_MATH1(cos) STANDIN_MATH1(tan) STANDIN_MATH1(tanh)
 STANDIN_MATH1(asin) STANDIN_MATH1(acos) STANDIN_MATH1(atan)
+STANDIN_MATH1(sinh) STANDIN_MATH1(cosh) STANDIN_MATH1(asinh) STANDIN_MATH1(acosh) STANDIN_MATH1(atanh)
+STANDIN_MATH1(erf) STANDIN_MATH1(erfc) STANDIN_MATH1(tgamma) STANDIN_MATH1(lgamma) STANDIN_MATH1(logb)
+STANDIN_MATH2(nextafter) STANDIN_MATH2(remainder) STANDIN_MATH2(fdim)
 STANDIN_MATH2(fmin) STANDIN_MATH2(fmax) STANDIN_MATH2(fmod) STANDIN_MATH2(pow)
 STANDIN_MATH2(copysign) STANDIN_MATH2(hypot) STANDIN_MATH2(atan2)
 STANDIN_REAL(float)
