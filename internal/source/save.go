@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"runtime"
 
@@ -30,24 +31,38 @@ func (g *Graph) Write(ctx context.Context, w io.Writer, o write.Options) (err er
 	if err != nil {
 		return err
 	}
-	if table.Kind != ids.Text || o.Format != "el" && o.Format != "wel" || o.Warn == nil || write.IsTerminal(w) {
+	layout, delimited := layouts[o.Format]
+	if table.Kind != ids.Text || !delimited || o.Warn == nil || write.IsTerminal(w) {
 		return write.Edges(ctx, w, core, o)
 	}
 	var start head
 	if err := write.Edges(ctx, io.MultiWriter(w, &start), core, o); err != nil {
 		return err
 	}
-	if start.misleads(ctx) {
-		o.Warn("some ids look like column names or hold other delimiters; " +
-			"read the file with --format edges --delimiter space --no-header")
+	layout.Format, layout.Columns = "edges", "1,2"
+	if write.HasWeights(core, o.Format) {
+		layout.Columns += ",3"
+	}
+	if start.misleads(ctx, layout) {
+		header := map[bool]string{true: "--header", false: "--no-header"}[layout.Header]
+		o.Warn(fmt.Sprintf("some ids look like column names or delimiters; read the file with "+
+			"--format edges --delimiter %s %s --columns %s", layout.Delimiter, header, layout.Columns))
 	}
 	return nil
+}
+
+// layouts are those of the formats whose layout a reader has to infer.
+var layouts = map[string]format.Options{
+	"csv": {Delimiter: "comma", Header: true},
+	"tsv": {Delimiter: "tab", Header: true},
+	"el":  {Delimiter: "space", NoHeader: true},
+	"wel": {Delimiter: "space", NoHeader: true},
 }
 
 // headSize is more than a reader infers a file's layout from.
 const headSize = 256 << 10
 
-// head keeps the start of an edge list, which has no header to say how it is read.
+// head keeps the start of what is written.
 type head struct{ text []byte }
 
 func (h *head) Write(p []byte) (int, error) {
@@ -55,22 +70,25 @@ func (h *head) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// misleads reports whether the reader, left to itself, gets the layout wrong.
-func (h *head) misleads(ctx context.Context) bool {
+// misleads reports whether the reader, left to itself, would not arrive at the layout.
+func (h *head) misleads(ctx context.Context, layout format.Options) bool {
+	type outcome struct {
+		format, delimiter string
+		columns, ends     int
+	}
 	lines := h.text[:bytes.LastIndexByte(h.text, '\n')+1]
-	read := func(o format.Options) (edges int, reading format.Reading) {
+	read := func(o format.Options) outcome {
 		o.Stdin, o.Threads = bytes.NewReader(lines), 1
 		list, reading, err := format.Read(ctx, "-", o)
 		if err != nil {
-			return -1, reading
+			return outcome{}
 		}
 		defer list.Free(nil)
+		found := outcome{format: reading.Format, delimiter: reading.Delimiter, columns: len(reading.Columns)}
 		for _, chunk := range list.Chunks {
-			edges += len(chunk.Ends) / 2
+			found.ends += len(chunk.Ends)
 		}
-		return edges, reading
+		return found
 	}
-	want, told := read(format.Options{Format: "edges", Delimiter: "space", NoHeader: true})
-	got, guessed := read(format.Options{})
-	return got != want || guessed.Format != told.Format || guessed.Delimiter != told.Delimiter
+	return read(format.Options{}) != read(layout)
 }

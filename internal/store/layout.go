@@ -76,8 +76,8 @@ type array struct {
 	// width is the size of an element. Count is how many there are, or anyCount if the summary
 	// does not tell.
 	width, count uint64
-	get      func() []byte
-	set      func([]byte)
+	get          func() []byte
+	set          func([]byte)
 }
 
 const anyCount = ^uint64(0)

@@ -15,8 +15,7 @@ import (
 // Edges writes a graph in one of the formats of GraphFormat other than tdm, ordered by source and
 // target, and warns of all that would not be read back.
 func Edges(ctx context.Context, w io.Writer, g *graph.Graph, o Options) error {
-	weights := o.Format == "wel" || g.Weighted && o.Format != "el"
-	t, err := edgeTable(ctx, g, weights, o.Format == "mtx" && !g.Directed)
+	t, err := edgeTable(ctx, g, HasWeights(g, o.Format), o.Format == "mtx" && !g.Directed)
 	if err != nil {
 		return err
 	}
@@ -33,6 +32,11 @@ func Edges(ctx context.Context, w io.Writer, g *graph.Graph, o Options) error {
 		return delimited(t, '\t').write(ctx, w, t, o)
 	}
 	return delimited(t, ',').write(ctx, w, t, o)
+}
+
+// HasWeights says whether a graph's edges are written with weights in a format.
+func HasWeights(g *graph.Graph, format string) bool {
+	return format == "wel" || g.Weighted && format != "el"
 }
 
 func warnOfLosses(g *graph.Graph, table *ids.Table, o Options) {
