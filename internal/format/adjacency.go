@@ -25,10 +25,12 @@ func (l *loader) planAdjacency(first *source) partReader {
 	a.colon = len(rows) > 0 && !slices.ContainsFunc(rows, func(r row) bool { return !strings.HasSuffix(r.cells[0], ":") })
 	if slices.ContainsFunc(rows, func(r row) bool {
 		return slices.ContainsFunc(r.cells, func(cell string) bool {
-			return strings.ContainsAny(cell, ",:;") && strings.Trim(cell, "0123456789.,:;[] ") == "" && (!a.colon || cell != r.cells[0])
+			joined := strings.ContainsAny(cell, ",:;") && strings.Trim(cell, "0123456789.,:;[] ") == ""
+			return joined && (!a.colon || cell != r.cells[0])
 		})
 	}) {
-		l.reading.warn("%s: some ids are numbers joined by punctuation; the lines were split at each %s only", first.name, delimiterName(a.delimiter))
+		l.reading.warn("%s: some ids are numbers joined by punctuation; the lines were split at each %s only",
+			first.name, delimiterName(a.delimiter))
 	}
 	l.reading.Delimiter, l.reading.Header = string(rune(a.delimiter)), l.Header
 	l.reading.note("%s-separated", delimiterName(a.delimiter))

@@ -13,7 +13,7 @@ const (
 	unpackFirst = "unpack it first, or use gzip or zstd"
 )
 
-var errBinary = errors.New("this is binary data, or UTF-16 without a byte-order mark; save the edges as UTF-8 text")
+var errBinary = errors.New("it has zero bytes, so it is binary data, or UTF-16 without a byte-order mark; save the edges as UTF-8 text")
 
 // A foreign format is one that is recognised only so that it is never taken for an edge list.
 type foreign struct{ name, advice string }

@@ -37,7 +37,7 @@ func (l *loader) planEdges(ctx context.Context, first *source, others []string) 
 		y.fewest, y.most = 2, 4
 	}
 	l.setWeighted(y.weight >= 0)
-	l.integerIDs = len(rows) >= guessRows && allIntegers(rows[:guessRows], y.source, y.target)
+	l.numberIDs = numeric(rows, y.source) && numeric(rows, y.target)
 	if y.kind >= 0 {
 		l.because = "as the Type column says"
 	}
@@ -82,7 +82,8 @@ func (s settings) adapt(y *layout, src *source, w *worker) (*layout, error) {
 		return nil, err
 	}
 	if !s.namesColumns(own.header.cells) || (own.weight < 0) != (y.weight < 0) {
-		return nil, fmt.Errorf("it starts with %s, unlike the first file; the files in a folder must have the same columns", listNames(rows[0].cells))
+		return nil, fmt.Errorf("it starts with %s, unlike the first file; the files in a folder must have the same columns",
+			listNames(rows[0].cells))
 	}
 	src.skip(own.start)
 	return own, nil
@@ -180,6 +181,7 @@ func (y *layout) misfit(fields [][]byte, width int) error {
 	case y.header.cells != nil:
 		return fmt.Errorf("%s has %d fields, but the ids need %d", line, len(fields), y.fewest)
 	}
-	return fmt.Errorf("%s has %d fields, unlike the rows above; pass --columns to pick the ids, or --format adjacency if the lines list neighbours",
+	return fmt.Errorf("%s has %d fields, unlike the rows above; "+
+		"pass --columns to pick the ids, or --format adjacency if the lines list neighbours",
 		line, max(width, min(len(fields), y.fewest)))
 }

@@ -97,7 +97,7 @@ func FuzzPlainRows(f *testing.F) {
 		}
 		o := Options{Format: edgesFormat, Delimiter: delimiter, Threads: 1}
 		fast, general := loadText(t, plain, o, 1<<13), loadText(t, padded, o, 1<<13)
-		if fmt.Sprint(fast) != fmt.Sprint(general) {
+		if fmt.Sprint(fast.graph, fast.reading, fast.err) != fmt.Sprint(general.graph, general.reading, general.err) {
 			t.Errorf("the fast path gives %+v, and the general one %+v", fast, general)
 		}
 	})

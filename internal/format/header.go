@@ -60,7 +60,8 @@ func (s settings) findHeader(d dialect, rows []row, sure bool) (header, first in
 		} else if sure && first == 0 && fits(r) {
 			return i, i + 1
 		}
-		prose := r.spaced && !rows[len(rows)-1].spaced || slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, " ") })
+		prose := r.spaced && !rows[len(rows)-1].spaced ||
+			slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, " ") })
 		if isNumber(r.cell(0)) || fits(r) && (!prose || slices.ContainsFunc(r.cells, isNumber)) {
 			break
 		}

@@ -179,7 +179,7 @@ func (s settings) doubt(src *source, y *layout, rows []row, r *Reading) error {
 	}
 	first := rows[0]
 	source, target := first.cell(y.source), first.cell(y.target)
-	if s.columns == nil && target != "" && strings.Trim(target, "-<>=,;|:→") == "" &&
+	if s.columns == nil && !r.Header && target != "" && strings.Trim(target, "-<>=,;|:→") == "" &&
 		every(func(r row) bool { return r.cell(y.target) == target && r.width() > y.target+1 }) {
 		return fmt.Errorf("the second field is %s in every row; pass --columns %d,%d", show(target), y.source+1, y.target+2)
 	}

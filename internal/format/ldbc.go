@@ -53,7 +53,7 @@ func (l *loader) findCompanions(paths []string) error {
 	for entry := range strings.Lines(strings.TrimPrefix(string(text), byteOrderMark)) {
 		line++
 		words := strings.Fields(strings.NewReplacer("=", " ", ":", " ").Replace(strings.ToLower(entry)))
-		if len(words) == 0 || words[0] != "directed" && !(strings.HasPrefix(words[0], "graph.") && strings.HasSuffix(words[0], ".directed")) {
+		if len(words) == 0 || isComment(words[0][0]) || !strings.HasSuffix("."+words[0], ".directed") {
 			continue
 		}
 		if len(words) != 2 || words[1] != "true" && words[1] != "false" {

@@ -22,11 +22,11 @@ type loader struct {
 	numbered *ids.Table
 	weighted bool
 	mirrored bool
-	// direction is what the input says, and because is where it says so.
+	// undirected is what the input says, and because is where it says so.
 	undirected bool
 	because    string
-	// integerIDs says that the first rows had only integers as ids.
-	integerIDs bool
+	// numberIDs says that most ids in the first rows were numbers.
+	numberIDs bool
 
 	progress    sync.Mutex
 	done, total int64

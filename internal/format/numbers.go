@@ -57,7 +57,7 @@ func digitsAt(text []byte, p int) (value uint64, count int) {
 }
 
 // plainWeight parses a number with an optional minus, fraction and exponent at p in a block's text,
-// and returns where it ends. It gives up on the first fraction, which weight has to see.
+// and returns where it ends. It gives up on fractions until weight has seen a sure decimal point.
 func (w *worker) plainWeight(text []byte, start int) (weight float64, p int, ok bool) {
 	sign, p := 1.0, start
 	if text[p] == '-' {
@@ -101,10 +101,13 @@ func parseNumber(field []byte, decimal byte) (float64, oddity) {
 	comma, point := bytes.IndexByte(field, ','), bytes.IndexByte(field, '.')
 	if comma < 0 && (decimal != ',' || point < 0) {
 		if value, ok := parseFloat(field); ok {
-			if point >= 0 && decimal == 0 {
-				return value, decimalPoint
+			switch {
+			case point < 0 || decimal != 0:
+				return value, ordinary
+			case couldGroup(field, point):
+				return value, doubtfulPoint
 			}
-			return value, ordinary
+			return value, decimalPoint
 		}
 	}
 	if comma >= 0 && point < 0 && decimal != '.' {
@@ -112,14 +115,19 @@ func parseNumber(field []byte, decimal byte) (float64, oddity) {
 		respelled := append(room[:0], field...)
 		respelled[comma] = '.'
 		if value, ok := parseFloat(respelled); ok {
-			whole := bytes.TrimLeft(field[:comma], "+-")
-			if len(field)-comma == 4 && len(whole) > 0 && len(whole) <= 3 && whole[0] != '0' && !bytes.ContainsAny(field, "eE") {
+			if couldGroup(field, comma) {
 				return value, doubtfulComma
 			}
 			return value, decimalComma
 		}
 	}
 	return parseGrouped(field, decimal)
+}
+
+// couldGroup reports whether the one mark in a number stands where it could separate thousands.
+func couldGroup(number []byte, mark int) bool {
+	whole := bytes.TrimLeft(number[:mark], "+-")
+	return len(number)-mark == 4 && len(whole) > 0 && len(whole) <= 3 && whole[0] != '0' && !bytes.ContainsAny(number, "eE")
 }
 
 // parseFloat is strconv.ParseFloat without NaN and the spellings that only Go has.

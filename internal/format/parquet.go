@@ -2,6 +2,7 @@ package format
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 
+	"github.com/tandemgraph/tandem/internal/mem"
 	"github.com/tandemgraph/tandem/internal/par"
 )
 
@@ -73,6 +76,38 @@ func (s *source) spool() error {
 	return nil
 }
 
+// checkFooter walks a Parquet footer without keeping any of it, since the library allocates a list
+// before it knows that the footer holds it.
+func (s *source) checkFooter(account *mem.Account) error {
+	var tail [8]byte
+	if _, err := s.file.ReadAt(tail[:], max(0, s.size-8)); err != nil || string(tail[4:]) != "PAR1" {
+		return damagedParquet("its footer is missing")
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if length > s.size-8 {
+		return damagedParquet("its footer is longer than the file")
+	}
+	footer, err := mem.Scratch[byte](account, int(length))
+	if err != nil {
+		return err
+	}
+	defer mem.Free(account, footer)
+	if _, err := s.file.ReadAt(footer, s.size-8-length); err != nil {
+		return err
+	}
+	if _, err := decodeThrift(footer, &struct{}{}); err != nil {
+		return damagedParquet(err)
+	}
+	return nil
+}
+
+// decodeThrift decodes the start of data, and returns how many bytes that took.
+func decodeThrift(data []byte, into any) (int64, error) {
+	reader := new(thrift.CompactProtocol).NewReaderFromBytes(data)
+	err := thrift.NewDecoder(reader).Decode(into)
+	return int64(reader.BytesRead()), err
+}
+
 func (l *loader) openParquet(s *source, r *Reading) (f *parquetFile, err error) {
 	defer recoverParquet(&err)
 	if !s.starts("PAR1") {
@@ -82,6 +117,9 @@ func (l *loader) openParquet(s *source, r *Reading) (f *parquetFile, err error) 
 		if err := s.spool(); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.checkFooter(l.Memory); err != nil {
+		return nil, err
 	}
 	file, err := parquet.OpenFile(s.file, s.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tandemgraph/tandem/internal/mem"
@@ -142,9 +141,8 @@ func (f *parquetFile) pageHeader(at, end int64) (*meta.PageHeader, int64, error)
 			return nil, 0, err
 		}
 		var header meta.PageHeader
-		reader := new(thrift.CompactProtocol).NewReaderFromBytes(window)
-		if err := thrift.NewDecoder(reader).Decode(&header); err == nil || size >= min(end-at, maxPageHeader) {
-			return &header, int64(reader.BytesRead()), err
+		if length, err := decodeThrift(window, &header); err == nil || size >= min(end-at, maxPageHeader) {
+			return &header, length, err
 		}
 	}
 }

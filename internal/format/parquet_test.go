@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -73,4 +76,23 @@ func TestParquetPagesAndGroups(t *testing.T) {
 	slices.Sort(want)
 	check(t, []example{{name: "uneven", file: "g", want: strings.Join(want, " "),
 		text: parquetOf(rows, parquet.MaxRowsPerRowGroup(1700), parquet.PageBufferSize(999))}})
+}
+
+// TestParquetHugeCounts makes each place of a small file claim a huge number in turn.
+func TestParquetHugeCounts(t *testing.T) {
+	clean := parquetOf([]textRow{{"a", new("b"), new(0.5)}})
+	path := filepath.Join(t.TempDir(), "g")
+	var before, after runtime.MemStats
+	for at := range len(clean) {
+		for _, huge := range []string{"\xfe\xff\xff\xff\x03", "\xfc\xfe\xff\xff\x7f"} {
+			damaged := []byte(clean)
+			copy(damaged[at:], huge)
+			must(0, os.WriteFile(path, damaged, 0o600))
+			runtime.ReadMemStats(&before)
+			out := load(t, path, Options{Threads: 1}, 1<<10)
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+				t.Errorf("%q at byte %d took %d bytes: %v", huge, at, after.TotalAlloc-before.TotalAlloc, out.err)
+			}
+		}
+	}
 }

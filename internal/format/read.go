@@ -6,10 +6,13 @@
 package format
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/tandemgraph/tandem/internal/graph"
 	"github.com/tandemgraph/tandem/internal/ids"
@@ -73,19 +76,25 @@ func (l *loader) read(ctx context.Context, path string) (*graph.EdgeList, error)
 	if list.IDs.Count == 0 {
 		return nil, errNoVertices
 	}
-	if l.integerIDs && list.IDs.Kind == ids.Text {
-		l.reading.warn("%s: the ids start as integers, but %s is none, so all are ordered as text", nameOf(path), show(firstText(list.IDs)))
+	if l.numberIDs && list.IDs.Kind == ids.Text {
+		if id := firstWord(list.IDs); id != nil {
+			l.reading.warn("%s: most ids are numbers, but %s is no plain integer; it is a vertex of its own, and ids are ordered as text",
+				nameOf(path), show(id))
+		}
 	}
 	return list, nil
 }
 
-func firstText(table *ids.Table) (id []byte) {
+// firstWord returns the first id that is more than digits after a minus, or nil.
+func firstWord(table *ids.Table) (id []byte) {
 	for i := range uint32(table.Count) {
-		if id = table.Append(id[:0], i); !ids.IsInteger(id) {
-			break
+		id = table.Append(id[:0], i)
+		digits := bytes.TrimPrefix(id, []byte("-"))
+		if len(digits) == 0 || slices.ContainsFunc(digits, func(c byte) bool { return !isDigit(c) }) {
+			return id
 		}
 	}
-	return id
+	return nil
 }
 
 // readSingle reads a format that cannot be split into part files.
@@ -110,6 +119,13 @@ func (l *loader) judge() error {
 		return position(s.source.name, s.line)
 	}
 	point, points := l.first(decimalPoint)
+	if !points {
+		// Where the comma is free to mark decimals, a point may well separate thousands.
+		if point, points = l.first(doubtfulPoint); points && strings.Trim(l.reading.Delimiter, ", ") != "" {
+			l.reading.warn("%s: the point in the weight %s was read as a decimal mark; if it separates thousands, pass --decimal comma",
+				where(point), point.text)
+		}
+	}
 	comma, commas := l.first(decimalComma)
 	doubt, doubts := l.first(doubtfulComma)
 	switch {

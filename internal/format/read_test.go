@@ -63,6 +63,7 @@ func TestEncodings(t *testing.T) {
 		{name: "gzip cut short", file: "g", text: gzipped(text)[:len(damaged)-4], fails: "gzip & cut short"},
 		{name: "gzip altered", file: "g", text: string(damaged), fails: "gzip & damaged"},
 		{name: "zstd cut short", file: "g", text: zstded(text)[:20], fails: "zstd & cut short"},
+		{name: "zstd with a huge window", file: "g", text: "\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00", fails: "--long"},
 		{name: "UTF-16LE", file: "g", text: utf16(unicode.LittleEndian, text), want: want},
 		{name: "UTF-16BE packed", file: "g", text: gzipped(utf16(unicode.BigEndian, text)), want: want},
 		{name: "old Mac", file: "g", text: strings.ReplaceAll(text, "\n", "\r"), want: want},

@@ -19,9 +19,9 @@ import (
 
 const (
 	headSize  = 64 << 10
-	headLines = 64 // lines, comments apart, that a head has unless the file ends or they are huge
-	maxWraps  = 3  // layers of compression
-	maxWindow = 1 << 31
+	headLines = 64      // lines, comments apart, that a head has unless the file ends or they are huge
+	maxWraps  = 3       // layers of compression
+	maxWindow = 1 << 27 // what the zstd program allows unless told otherwise
 
 	byteOrderMark = "\xef\xbb\xbf"
 )
@@ -158,6 +158,9 @@ func (s *source) fill(r io.Reader, p []byte) (n int, ended bool, err error) {
 func (s *source) explain(err error) error {
 	if _, system := errors.AsType[*os.PathError](err); system || s.packing == "" {
 		return err
+	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return errors.New("the zstd data needs a window above the limit of 128 MiB; unpack it with zstd --long=31 -d")
 	}
 	return fmt.Errorf("the %s data is damaged or cut short: %w", s.packing, err)
 }

@@ -53,7 +53,9 @@ func (l *loader) vertexLayout(s *source) (d dialect, column int) {
 		return d, 0
 	}
 	names := plainNames(rows[0].cells)
-	column = slices.IndexFunc(rows[0].cells, func(name string) bool { return strings.HasSuffix(name, ":ID") || strings.Contains(name, ":ID(") })
+	column = slices.IndexFunc(rows[0].cells, func(name string) bool {
+		return strings.HasSuffix(name, ":ID") || strings.Contains(name, ":ID(")
+	})
 	for _, name := range vertexNames {
 		if column < 0 {
 			column = slices.Index(names, name)
@@ -77,7 +79,8 @@ func (l *loader) vertexDelimiter(s *source) byte {
 		width, share := usualWidth(rows)
 		table := delimiter == '\t' || l.reading.Delimiter == string(rune(delimiter)) ||
 			delimiter != ' ' && (s.extension() == ".csv" || len(rows) > 0 && slices.Contains(vertexNames, plainName(rows[0].cells[0])))
-		if width > 1 && table && (share == 1 || s.extension() == ".csv") || delimiter == ' ' && (l.reading.Delimiter == " " || allIntegers(rows, 0)) {
+		if width > 1 && table && (share == 1 || s.extension() == ".csv") ||
+			delimiter == ' ' && (l.reading.Delimiter == " " || allIntegers(rows, 0)) {
 			return delimiter
 		}
 	}

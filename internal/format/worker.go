@@ -30,7 +30,8 @@ type oddity int
 
 const (
 	oddWeight     oddity = iota
-	decimalPoint         // a weight that was read with a decimal point
+	decimalPoint         // a weight that can only have a decimal point
+	doubtfulPoint        // a weight whose point could separate thousands
 	decimalComma         // a weight that can only have a decimal comma
 	doubtfulComma        // a weight whose comma could separate thousands
 	shortRow
