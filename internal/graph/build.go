@@ -79,8 +79,10 @@ type piece struct {
 
 const (
 	pieceEdges = 1 << 16
-	// batchEdges is how many edges go through one tight loop before the next, staying in L1.
-	batchEdges = 512
+	// Numbers are fetched aheadEdges before they are needed, in steps so short that the processor
+	// can deal arcs while it waits for them.
+	stepEdges  = 16
+	aheadEdges = 64
 )
 
 func (b *builder) build(ctx context.Context, l *ledger) (*Rows, error) {
@@ -149,21 +151,7 @@ func buildRows[W weight](ctx context.Context, l *ledger, b *builder, plan *bucke
 	}
 	return sortArcs(ctx, g, l, plan, b.merge, len(b.pieces), func(s *stage[W], i int) {
 		p := b.pieces[i]
-		for lo, edges := 0, len(p.Ends)/2; lo < edges; lo += batchEdges {
-			hi := min(lo+batchEdges, edges)
-			arcs, weights := s.batch(hi - lo)
-			renumber(arcs, p.Ends[2*lo:2*hi], number)
-			for j := range weights {
-				weights[j] = 1
-				if p.Weights != nil {
-					weights[j] = W(p.Weights[lo+j])
-				}
-			}
-			s.add(arcs, weights)
-			if !g.Directed {
-				s.add(reverse(arcs, weights))
-			}
-		}
+		feedPiece(s, p.Chunk, number, g.Directed)
 		if chunk := &chunks[p.chunk]; left[p.chunk].Add(-1) == 0 {
 			mem.Free(g.Config.Memory, chunk.Ends)
 			mem.Free(g.Config.Memory, chunk.Weights)
@@ -172,9 +160,27 @@ func buildRows[W weight](ctx context.Context, l *ledger, b *builder, plan *bucke
 	})
 }
 
+func feedPiece[W weight](s *stage[W], p Chunk, number []uint32, directed bool) {
+	for lo, edges := 0, len(p.Ends)/2; lo < edges; lo += stepEdges {
+		hi := min(lo+stepEdges, edges)
+		prefetchEach(number, p.Ends[2*min(lo+aheadEdges, edges):2*min(hi+aheadEdges, edges)])
+		arcs, weights := s.batch(hi - lo)
+		renumber(arcs, p.Ends[2*lo:2*hi], number)
+		for j := range weights {
+			weights[j] = 1
+			if p.Weights != nil {
+				weights[j] = W(p.Weights[lo+j])
+			}
+		}
+		s.add(arcs, weights)
+		if !directed {
+			s.add(reverse(arcs, weights))
+		}
+	}
+}
+
 // renumber turns pairs of keys into arcs.
 func renumber(arcs []uint64, ends, number []uint32) {
-	prefetchEach(number, ends)
 	for i, pair := range mem.View[[2]uint32](mem.Bytes(ends))[:len(arcs)] {
 		arcs[i] = uint64(number[pair[0]])<<32 | uint64(number[pair[1]])
 	}

@@ -64,8 +64,8 @@ func transpose[W weight](ctx context.Context, g *Graph, l *ledger, out *Rows) (*
 	}
 	return sortArcs(ctx, g, l, plan, mergeMin, len(out.Pages), func(s *stage[W], i int) {
 		page := out.Pages[i]
-		for v, lo := page.First, page.Lo; lo < page.Hi; lo += batchEdges {
-			arcs, weights := s.batch(int(min(batchEdges, page.Hi-lo)))
+		for v, lo := page.First, page.Lo; lo < page.Hi; lo += batchArcs {
+			arcs, weights := s.batch(int(min(batchArcs, page.Hi-lo)))
 			for j, end := range out.Ends[lo:][:len(arcs)] {
 				for out.Offsets[v+1] <= lo+uint64(j) {
 					v++

@@ -9,6 +9,9 @@ import (
 // stageWords is how many words of keys a thread collects for a bucket before it stores them.
 const stageWords = 64
 
+// batchArcs is how many arcs go through one tight loop before the next, staying in L1.
+const batchArcs = 512
+
 // stage is one thread's way into the bins. It gathers arcs by bucket in cached memory, so that
 // they go out in runs.
 //
@@ -22,9 +25,9 @@ type stage[W weight] struct {
 	words   []uint32
 	weights []W
 
-	batchArcs    [batchEdges]uint64
-	batchWeights [batchEdges]W
-	batchRoutes  [batchEdges]routed
+	pending        [batchArcs]uint64
+	pendingWeights [batchArcs]W
+	pendingRoutes  [batchArcs]routed
 }
 
 // route is a bucket as the vertices of a cell need to know it.
@@ -39,17 +42,17 @@ type routed struct {
 	slot      uint32
 }
 
-// batch returns room in which to prepare n arcs for add, at most batchEdges.
+// batch returns room in which to prepare n arcs for add, at most batchArcs.
 func (s *stage[W]) batch(n int) ([]uint64, []W) {
 	if s.weights == nil {
-		return s.batchArcs[:n], nil
+		return s.pending[:n], nil
 	}
-	return s.batchArcs[:n], s.batchWeights[:n]
+	return s.pending[:n], s.pendingWeights[:n]
 }
 
 // add takes arcs, each source<<32 | target.
 func (s *stage[W]) add(arcs []uint64, weights []W) {
-	rest := s.batchRoutes[:len(arcs)]
+	rest := s.pendingRoutes[:len(arcs)]
 	findRoutes(rest, arcs, s.bins.byCell, 1<<s.bins.endBits)
 	for len(rest) > 0 {
 		var n int

@@ -31,7 +31,10 @@ func (c Config) tally(l *ledger, totals []uint32, items int64) *tally {
 	return t
 }
 
-// count counts the first vertex and every stride-th after it.
+// count counts the first vertex and every stride-th after it. It is not inlined, so that its
+// variables stay in registers.
+//
+//go:noinline
 func (t *tally) count(worker int, vertices []uint32, stride int) {
 	low := t.low[worker]
 	for i := uint(0); i < uint(len(vertices)); i += uint(stride) {
