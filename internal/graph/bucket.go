@@ -14,7 +14,7 @@ import (
 type weight interface{ float32 | float64 }
 
 const (
-	// bucketArcs is a size at which a bucket and its sorted copy fit in L2.
+	// bucketArcs is a size at which a bucket and its sorted copy fit in L2. Weights halve it.
 	bucketArcs = 1 << 17
 	// manyBuckets is about as many as a thread can fill at once at full speed. A graph that
 	// would need more gets larger buckets.
@@ -54,10 +54,10 @@ func cell(v uint32) uint32 {
 func cellScale(v uint32) uint32 { return min(uint32(bits.Len32(v>>11|1))-1, 16) }
 
 // planBuckets plans for size(v) arcs to leave each of the linked vertices.
-func planBuckets(ctx context.Context, threads, linked int, size func(v int) uint32) (*bucketPlan, error) {
+func (g *Graph) planBuckets(ctx context.Context, linked int, size func(v int) uint32) (*bucketPlan, error) {
 	cells := int(cell(uint32(linked))) + 1
 	sizes := make([]int, cells)
-	err := par.Spans(ctx, threads, linked, bucketWidth, func(lo, hi int) {
+	err := par.Spans(ctx, g.Config.Threads, linked, bucketWidth, func(lo, hi int) {
 		for v := lo; v < hi; {
 			at, sum := cell(uint32(v)), 0
 			for end := min(hi, v+1<<cellScale(uint32(v))); v < end; v++ {
@@ -76,7 +76,7 @@ func planBuckets(ctx context.Context, threads, linked int, size func(v int) uint
 		}
 	}
 	plan := &bucketPlan{byCell: make([]route, cells), endBits: bits.Len(uint(max(linked-1, 1)))}
-	target := max(bucketArcs, total/manyBuckets)
+	target := max(bucketArcs>>bit(g.Weighted), total/manyBuckets)
 	for v := 0; v < linked; {
 		first, size := v, 0
 		for v < linked {

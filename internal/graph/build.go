@@ -109,7 +109,7 @@ func (b *builder) build(ctx context.Context, l *ledger) (*Rows, error) {
 		return nil, err
 	}
 	g.order.value.Store(order)
-	plan, err := planBuckets(ctx, g.Config.Threads, g.Linked, func(v int) uint32 { return degrees.out[order.Index[v]] })
+	plan, err := g.planBuckets(ctx, g.Linked, func(v int) uint32 { return degrees.out[order.Index[v]] })
 	if err != nil {
 		return nil, err
 	}

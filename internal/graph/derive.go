@@ -58,7 +58,7 @@ func transpose[W weight](ctx context.Context, g *Graph, l *ledger, out *Rows) (*
 	for linked > 0 && degrees[linked-1] == 0 && out.Degrees[linked-1] == 0 {
 		linked--
 	}
-	plan, err := planBuckets(ctx, g.Config.Threads, linked, func(v int) uint32 { return degrees[v] })
+	plan, err := g.planBuckets(ctx, linked, func(v int) uint32 { return degrees[v] })
 	if err != nil {
 		return nil, err
 	}
