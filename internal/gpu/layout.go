@@ -52,7 +52,10 @@ func (c *card) newLayout(rows *graph.Rows) *layout {
 	if pageArcs := c.setup.Graph.Config.PageArcs; pageArcs > 0 {
 		l.sliceArcs = min(l.sliceArcs, uint64(pageArcs))
 	}
-	l.longRow = min(l.sliceArcs, maxLongRow)
+	// Only on a GPU does one long row hold up enough threads to be worth a launch.
+	if l.longRow = l.sliceArcs; c.info.GPU {
+		l.longRow = min(l.longRow, maxLongRow)
+	}
 	for _, degree := range rows.Degrees {
 		if length := uint64(degree); length > l.longRow {
 			l.lateSlices += ceilDiv(length, l.sliceArcs)

@@ -10,6 +10,8 @@ typedef long i64;
 typedef ulong u64;
 
 #define TD_KERNEL __kernel void
+// A kernel that is always launched with that many threads in a block.
+#define TD_KERNEL_OF(threads) __attribute__((reqd_work_group_size(threads, 1, 1))) TD_KERNEL
 #define TD_FN static inline
 #define TD_INLINE static inline __attribute__((always_inline))
 #define TD_GLOBAL __global
@@ -52,6 +54,7 @@ typedef long long i64;
 typedef unsigned long long u64;
 
 #define TD_KERNEL extern "C" __global__ void
+#define TD_KERNEL_OF(threads) TD_KERNEL
 #define TD_FN static __device__ __forceinline__
 #define TD_INLINE TD_FN
 #define TD_GLOBAL

@@ -1,5 +1,5 @@
 // Maps a range or a list of vertices, and lists the chosen ones.
-TD_KERNEL tk_map(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_map(TK_PARAMETERS) {
   TK_OPEN;
   TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
     u32 i = chunk * TK_BLOCK + td_thread();

@@ -1,7 +1,7 @@
 // The kernels of a program that combines its messages, but for the push.
 
 // Stores the messages of a range or a list of vertices, and enters them in the launch's bitmaps.
-TD_KERNEL tk_send(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_send(TK_PARAMETERS) {
   TK_OPEN;
   TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
     u32 i = chunk * TK_BLOCK + td_thread();
@@ -27,7 +27,12 @@ TD_INLINE void tk_receive(tk_work *w, u32 v, td_sum sum) {
 }
 
 // A lane loads this many arcs at each stage before it uses any, to overlap the waits for memory.
-#define TK_BATCH (TK_WIDE ? 1 : 4)
+// A CPU does that by itself.
+#if TK_WIDE || (!defined(TD_CUDA) && (defined(__x86_64__) || defined(__aarch64__)))
+#define TK_BATCH 1
+#else
+#define TK_BATCH 4
+#endif
 
 // Returns the sum over one lane's arcs of a row.
 TD_INLINE td_sum tk_sum_lane(tk_work *w, tk_row row, u32 lane, u32 lanes) {
@@ -108,7 +113,7 @@ TD_INLINE td_sum tk_fold(tk_work *w, TK_LANES td_sum *lanes, tk_slice *slice, td
 
 // Sums the messages along rows and applies them. That is safe while other blocks still pull,
 // because those read the stored messages and no state but their own rows'.
-TD_KERNEL tk_pull(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_pull(TK_PARAMETERS) {
 #if TK_WIDE
   TD_GLOBAL td_sum *exchange = lanes + td_block() * TK_BLOCK;
 #else
@@ -145,7 +150,7 @@ TD_KERNEL tk_pull(TK_PARAMETERS) {
 
 // Applies the sums that a pull left in pieces, if the launch has hubs, or else those that a push
 // left for the listed vertices. With TK_CLEAR it only sets a range of sums to the identity.
-TD_KERNEL tk_apply(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_apply(TK_PARAMETERS) {
   TK_OPEN;
   TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
     u32 i = chunk * TK_BLOCK + td_thread(), v;

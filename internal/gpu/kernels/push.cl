@@ -1,6 +1,6 @@
 // Sends along rows. Each lane makes the message for itself: no sender's state changes meanwhile,
 // since a vertex is either applied by a later launch or claimed, which a sender cannot be.
-TD_KERNEL tk_push(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_push(TK_PARAMETERS) {
   TK_OPEN;
   if (TK_APPLIES_LATER) w->next_counter = TK_TOUCHED;
   TK_EACH_CHUNK(chunk, tk_slices(w)) {

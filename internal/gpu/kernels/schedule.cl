@@ -5,7 +5,7 @@
 //   TK_FILE   activates the listed vertices
 //   TK_PROBE  finds the least priority in the listed pile
 //   TK_SIFT   makes that the current bucket, and activates again those that wait in the listed pile
-TD_KERNEL tk_schedule(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_schedule(TK_PARAMETERS) {
   TK_OPEN;
   u32 task = w->job.task;
   if (task == TK_SIFT) {

@@ -22,7 +22,7 @@ TD_INLINE void tk_deliver(tk_work *w, u32 v, td_message m) {
 }
 
 #if TK_APPLIES_LATER
-TD_KERNEL tk_apply(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_apply(TK_PARAMETERS) {
   TK_OPEN;
   TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
     u32 i = chunk * TK_BLOCK + td_thread();
@@ -80,7 +80,7 @@ TD_INLINE void tk_vote(TD_SHARED_PTR u32 *words, u32 i, bool yes) {
 
 // The bottom-up step, a thread to a vertex. A block owns TK_STAGE vertices, and with them their
 // words of closed and of marks, which becomes the next frontier's bitmap.
-TD_KERNEL tk_search(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_search(TK_PARAMETERS) {
   TD_SHARED u32 reached[TK_STAGE / 32];
   TD_SHARED u32 active[TK_STAGE / 32];
   u32 t = td_thread(), base = td_block() * TK_STAGE;
@@ -109,7 +109,7 @@ TD_KERNEL tk_search(TK_PARAMETERS) {
 }
 
 // Goes on with the rows that tk_search put off.
-TD_KERNEL tk_resume_search(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_resume_search(TK_PARAMETERS) {
   TK_OPEN;
   if (TK_APPLIES_LATER) w->next_counter = TK_TOUCHED;
   TK_EACH_CHUNK(chunk, w->job.count) {

@@ -2,7 +2,7 @@
 
 // Enters the listed vertices in the launch's bitmaps, or with TK_UNMARK takes them out of the
 // frontier's.
-TD_KERNEL tk_mark(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_mark(TK_PARAMETERS) {
   TK_OPEN;
   TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
     u32 i = chunk * TK_BLOCK + td_thread();
@@ -16,7 +16,7 @@ TD_KERNEL tk_mark(TK_PARAMETERS) {
 }
 
 // Adds up the degrees of the listed vertices.
-TD_KERNEL tk_measure(TK_PARAMETERS) {
+TD_KERNEL_OF(TK_BLOCK) tk_measure(TK_PARAMETERS) {
   TK_OPEN;
   TK_EACH_CHUNK(chunk, tk_chunks(w, 0)) {
     u32 i = chunk * TK_BLOCK + td_thread();

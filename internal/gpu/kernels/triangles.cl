@@ -46,7 +46,7 @@ TD_INLINE void tk_credit(TD_SHARED_PTR u32 *corners, u64 base, TD_GLOBAL const u
 }
 
 // The launch covers the arcs [first, end).
-TD_KERNEL tk_triangles(TD_GLOBAL const u64 *TD_RESTRICT offsets, TD_GLOBAL const u32 *TD_RESTRICT ends,
+TD_KERNEL_OF(TK_BLOCK) tk_triangles(TD_GLOBAL const u64 *TD_RESTRICT offsets, TD_GLOBAL const u32 *TD_RESTRICT ends,
                        TD_GLOBAL const u8 *TD_RESTRICT marks, TD_GLOBAL u64 *counts, u64 first, u64 end, u32 vertices,
                        u32 shift) {
   TD_SHARED u32 corners[TK_CORNERS];
