@@ -14,14 +14,19 @@ import (
 const (
 	// sourcesEach is the fewest sources per thread that keep all threads busy until near the end.
 	sourcesEach = 2
-	// smallGraph is the most linked vertices for which a thread's search stays mostly in its cache.
-	smallGraph = 1 << 18
+	// smallGraph is the most linked vertices for which a thread's search stays mostly in its cache,
+	// and smallSkewed the same where most arcs lead to a few hubs.
+	smallGraph, smallSkewed = 1 << 17, 1 << 20
+	// fewArcs keeps one level of a search, which cannot be stopped, well under a second.
+	fewArcs = 1 << 26
 )
 
 // worthSearchingApart reports whether to give each thread sources of its own, in place of having all
 // threads share each search.
 func worthSearchingApart(g *tandem.Graph, sources int, o tandem.Options) bool {
-	return launch.Specialise(o) && sources >= sourcesEach*par.Threads(o.Threads) && launch.Core(g).Linked <= smallGraph
+	core := launch.Core(g)
+	small := core.Arcs <= fewArcs && (core.Linked <= smallGraph || core.ByDegree && core.Linked <= smallSkewed)
+	return small && launch.Specialise(o) && sources >= sourcesEach*par.Threads(o.Threads)
 }
 
 func searchApart(

@@ -60,7 +60,7 @@ func (s *weightedSearcher[W]) arcsOf(u uint32) ([]uint32, []W) {
 func (s *weightedSearcher[W]) add(r *Run, source uint32, scores []float64) int {
 	order, arcs := s.measure(r, source)
 	s.countPaths(r, order)
-	for i := len(order) - 1; i > 0 && (i%pollEvery != 0 || r.ok()); i-- {
+	for i := len(order) - 1; i > 0 && r.ok(); i-- {
 		u, perPath := order[i], 0.0
 		if s.leads[i] {
 			ends, weights := s.arcsOf(u)
@@ -90,7 +90,7 @@ func (s *weightedSearcher[W]) measure(r *Run, source uint32) (order []uint32, ar
 	distances, order := s.distances, s.order[:0]
 	distances[source] = 0
 	s.heap.insert(source, 0)
-	for s.heap.size > 0 && (len(order)%pollEvery != 0 || r.ok()) {
+	for s.heap.size > 0 && r.ok() {
 		u := s.heap.pop()
 		ends, weights := s.arcsOf(u)
 		order, arcs = append(order, u), arcs+len(ends)
@@ -116,7 +116,7 @@ func (s *weightedSearcher[W]) measure(r *Run, source uint32) (order []uint32, ar
 
 func (s *weightedSearcher[W]) countPaths(r *Run, order []uint32) {
 	for i, u := range order {
-		if i%pollEvery == 0 && !r.ok() {
+		if !r.ok() {
 			return
 		}
 		paths, from := max(s.values[u], 1), s.distances[u]

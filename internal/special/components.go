@@ -1,10 +1,6 @@
 package special
 
-import (
-	"math"
-
-	"github.com/tandemgraph/tandem/internal/graph"
-)
+import "github.com/tandemgraph/tandem/internal/graph"
 
 const (
 	// pollSize is the number of vertices that are asked which set is the largest.
@@ -41,68 +37,105 @@ func (k *Components) Trial(r *Run) []uint32 {
 	if n == 0 || !r.ok() {
 		return nil
 	}
+	r.spans(n, wideSpan, sets.flatten)
 	largest, votes := sets.largest()
 	if votes < pollSize*7/8 {
-		r.sweep(n, wideSpan, func(_ int, lo, hi uint32) (arcs int) {
-			for v := lo; v < hi; v += sampleStride {
-				if ends := row(sides[0], v); len(ends) > 1 {
-					sets.unite(v, ends[1])
-					arcs++
-				}
-			}
-			return arcs
-		})
+		r.sweep(n, wideSpan, func(_ int, lo, hi uint32) int { return sets.sample(sides[0], lo, hi) })
+		r.spans(n, wideSpan, sets.flatten)
 		largest, _ = sets.largest()
 	}
-	r.sweep(n, wideSpan, func(_ int, lo, hi uint32) (arcs int) {
-		skipped := sets.find(largest)
-		for v := lo; v < hi; v++ {
-			if root := sets.find(v); root != skipped {
-				for _, side := range sides {
-					ends := row(side, v)
-					for _, u := range ends {
-						if other := sets.find(u); other != root {
-							root = sets.unite(root, other)
-						}
-					}
-					arcs += len(ends)
-				}
-				skipped = sets.find(skipped)
-			}
-		}
-		return arcs
-	})
-	k.label(r, sets)
+	r.sweep(n, wideSpan, func(_ int, lo, hi uint32) int { return sets.finish(sides, largest, lo, hi) })
+	if r.Graph.ByDegree {
+		k.labelByLeast(r, sets.find(largest))
+	} else {
+		k.labelByRoot(r)
+	}
 	return k.labels
 }
 
-func (k *Components) label(r *Run, sets forest) {
-	index, labels := r.Order.Index, k.labels
-	if !r.Graph.ByDegree {
-		r.spans(len(sets), wideSpan, func(_ int, lo, hi uint32) {
-			for v := lo; v < hi; v++ {
-				labels[v] = index[sets.find(v)]
-			}
-		})
-		return
+// sample unites some vertices with their second neighbours. It reads all of those first, so that the
+// cache misses overlap.
+func (f forest) sample(rows *graph.Rows, lo, hi uint32) (arcs int) {
+	var pairs [wideSpan / sampleStride][2]uint32
+	for v := lo; v < hi; v += sampleStride {
+		if ends := row(rows, v); len(ends) > 1 {
+			pairs[arcs] = [2]uint32{v, ends[1]}
+			arcs++
+		}
 	}
+	for _, pair := range pairs[:arcs] {
+		f.unite(pair[0], pair[1])
+	}
+	return arcs
+}
+
+// finish unites the vertices with all their neighbours, but for those in the set of skipped: an arc
+// that leaves that set is seen from its other end.
+func (f forest) finish(sides []*graph.Rows, skipped, lo, hi uint32) (arcs int) {
+	skipped = f.find(skipped)
+	for v := f.nextApart(skipped, lo, hi); v < hi; v = f.nextApart(skipped, v+1, hi) {
+		root := f.find(v)
+		if root == skipped {
+			continue
+		}
+		for _, side := range sides {
+			ends := row(side, v)
+			for _, u := range ends {
+				if other := f.find(u); other != root {
+					root = f.unite(root, other)
+				}
+			}
+			arcs += len(ends)
+		}
+		skipped = f.find(skipped)
+	}
+	return arcs
+}
+
+// labelByRoot is for vertices that are numbered in id order.
+func (k *Components) labelByRoot(r *Run) {
+	sets, index := forest(k.parents), r.Order.Index
 	r.spans(len(sets), wideSpan, func(_ int, lo, hi uint32) {
-		for v := lo; v < hi; v++ {
-			labels[v] = math.MaxUint32
+		labels := k.labels[lo:hi]
+		for i := range labels {
+			labels[i] = index[sets.find(sets.grandparent(lo+uint32(i)))]
 		}
 	})
-	r.spans(len(sets), wideSpan, func(_ int, lo, hi uint32) {
-		for v := lo; v < hi; v++ {
-			atomicMin(&labels[sets.find(v)], index[v])
-		}
-	})
-	r.spans(len(sets), wideSpan, func(_ int, lo, hi uint32) {
-		for v := lo; v < hi; v++ {
-			if root := sets.find(v); root != v {
-				labels[v] = labels[root]
+}
+
+// labelByLeast gathers the smallest index of each set at its root, and hands it out. That of the
+// largest set is quicker found from the other side.
+func (k *Components) labelByLeast(r *Run, largest uint32) {
+	sets, labels, least := forest(k.parents), k.labels, uint32(0)
+	for number := r.Order.Number; int(number[least]) >= len(sets) || sets.find(number[least]) != largest; {
+		least++
+	}
+	mixed := make([]bool, len(sets)/wideSpan+1)
+	others := func(do func(v, root uint32)) func(int, uint32, uint32) {
+		return func(_ int, lo, hi uint32) {
+			for v := lo; v < hi && mixed[lo/wideSpan]; v++ {
+				if v = sets.nextApart(largest, v, hi); v < hi && sets.find(v) != largest {
+					do(v, sets.find(v))
+				}
 			}
 		}
+	}
+	begin := others(func(v, _ uint32) { labels[v] = r.Order.Index[v] })
+	r.spans(len(sets), wideSpan, func(worker int, lo, hi uint32) {
+		span := labels[lo:hi]
+		span[0] = least
+		for done := 1; done < len(span); done *= 2 {
+			copy(span[done:], span[:done])
+		}
+		mixed[lo/wideSpan] = sets.nextApart(largest, lo, hi) < hi
+		begin(worker, lo, hi)
 	})
+	r.spans(len(sets), wideSpan, others(func(v, root uint32) { atomicMin(&labels[root], r.Order.Index[v]) }))
+	r.spans(len(sets), wideSpan, others(func(v, root uint32) {
+		if v != root {
+			labels[v] = labels[root]
+		}
+	}))
 }
 
 // largest returns the root that most of pollSize scattered vertices have, and how many do.

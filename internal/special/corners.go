@@ -33,9 +33,8 @@ type tallier struct {
 	// place is 1 more than the position of a vertex among the lower neighbours at hand, or 0.
 	place []uint32
 	// tally is what each of those has gained, and hits where they lie in another row.
-	tally   []uint64
-	hits    []uint32
-	fetched uint32
+	tally []uint64
+	hits  []uint32
 }
 
 // Trial implements [Kernel].
@@ -74,6 +73,9 @@ func (k *Corners) prepare(r *Run, simple *graph.Rows) {
 	r.spans(r.Graph.Linked, narrowSpan, func(_ int, lo, hi uint32) {
 		for v := lo; v < hi; v++ {
 			ends, ways := row(k.rows, v), k.ways[k.rows.Offsets[v]:]
+			if r.stopsAt(ends) {
+				return
+			}
 			for _, side := range sides {
 				edges := row(side, v)
 				for i, j := 0, 0; i < len(ends) && j < len(edges); {
@@ -129,7 +131,7 @@ func (k *Corners) onCPU(r *Run) {
 		need(r, &t.tally, longest+1)
 		need(r, &t.hits, longest+1)
 	})
-	r.sweep(n, triangleSpan, func(worker int, lo, hi uint32) (arcs int) {
+	r.sweep(n, triangleSpan(r.Graph), func(worker int, lo, hi uint32) (arcs int) {
 		for u := lo; u < hi; u++ {
 			if lower, higher := split(k.rows, u); len(lower) > 0 && len(higher) > 0 {
 				k.around(r, k.talliers[worker], u, lower, higher)
@@ -146,13 +148,14 @@ func (k *Corners) around(r *Run, t *tallier, u uint32, lower, higher []uint32) {
 	for i, w := range lower {
 		place[w] = uint32(i + 1)
 	}
+	fetchFirst(k.rows, u, len(lower))
 	var atU uint64
 	for i, v := range higher {
-		if i%fetchAhead == 0 {
+		if i%fetchBatch == 0 {
 			if !r.ok() {
 				return
 			}
-			t.fetched = fetch(k.rows, higher[i:min(i+fetchAhead, len(higher))])
+			fetch(k.rows, u, k.rows.Offsets[u]+uint64(len(lower)+i), min(fetchBatch, len(higher)-i))
 		}
 		ends := row(k.rows, v)
 		hits := t.intersect(ends, lower)

@@ -43,6 +43,9 @@ func (f *flood) spread(r *Run, sources []uint32, hops int, sides []*graph.Rows, 
 		for _, u := range frontier[lo:hi] {
 			for _, side := range sides {
 				ends := row(side, u)
+				if r.stopsAt(ends) {
+					return arcs
+				}
 				for _, v := range ends {
 					if atomic.LoadUint32(&colours[v]) == old && atomic.CompareAndSwapUint32(&colours[v], old, old+1) {
 						found.add(f, v)

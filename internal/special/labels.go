@@ -46,6 +46,9 @@ func (k *Propagation) Trial(r *Run) []uint32 {
 			count := 0
 			for _, side := range sides {
 				ends := row(side, v)
+				if r.stopsAt(ends) {
+					return arcs
+				}
 				votes := b.votes[count:][:len(ends)]
 				for i, u := range ends {
 					votes[i] = labels[u]

@@ -20,6 +20,8 @@ const (
 	narrowSpan = 256
 	// pollEvery is the steps of a serial loop between two looks at whether the run has stopped.
 	pollEvery = 256
+	// longRow is the length of a row that is worth such a look.
+	longRow = 1024
 )
 
 // Kernel is an algorithm with its buffers, which it makes in the first trial and keeps for the next.
@@ -82,6 +84,9 @@ func (r *Run) ok() bool {
 	r.fail(r.ctx.Err())
 	return r.failure.Load() == nil
 }
+
+// stopsAt reports whether to give up before a row, since a span of hubs can take long.
+func (r *Run) stopsAt(ends []uint32) bool { return len(ends) > longRow && !r.ok() }
 
 func (r *Run) rows(d graph.Direction) (rows *graph.Rows) {
 	if r.ok() {
