@@ -185,7 +185,7 @@ func TestLossesAreTold(t *testing.T) {
 	for format, want := range map[string][]string{
 		"tdm":     nil,
 		"mtx":     {"loses the ids"},
-		"csv":     {"--undirected", "without edges, here 1"},
+		"csv":     {"--undirected", "without edges (1 here)"},
 		"parquet": {"--undirected", "without edges"},
 		"el":      {"--undirected", "without edges", "loses the weights", `"#a" are written in quotes`},
 	} {

@@ -54,7 +54,11 @@ func (r *Result[T]) Save(ctx context.Context, path string, out Output) (err erro
 	return write.File(ctx, path, func(w io.Writer) error { return r.Write(ctx, w, out) })
 }
 
-func (r *Result[T]) timeWrite(start time.Time) { r.Report.Seconds.Write = time.Since(start).Seconds() }
+func (r *Result[T]) timeWrite(start time.Time) {
+	r.timing.Lock()
+	defer r.timing.Unlock()
+	r.Report.Seconds.Write = time.Since(start).Seconds()
+}
 
 func (r *Result[T]) table(ctx context.Context, out Output) (*write.Table, error) {
 	if out.Top < 0 || out.Bottom < 0 || out.Top > 0 && out.Bottom > 0 {

@@ -5,20 +5,22 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/tandemgraph/tandem/internal/write"
 )
 
-// Result holds a value for each vertex of a graph. It stays usable after the graph is closed.
+// Result holds a value for each vertex of a graph. Its methods are safe for concurrent use, and
+// keep working after the graph is closed.
 type Result[T any] struct {
-	// Report says what the run did. Write and Save set its Seconds.Write, so they must not run
-	// beside each other. All other methods are safe for concurrent use.
+	// Report says what the run did. Write and Save set its Seconds.Write.
 	Report Report
 
 	graph   *Graph
 	count   int
 	value   func(Vertex) T
 	columns []Column[T]
+	timing  sync.Mutex // guards Report.Seconds.Write
 }
 
 // NewResult returns the result in which each vertex v of g has value(v), and is written as the

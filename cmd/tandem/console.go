@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
 
 	"github.com/tandemgraph/tandem"
 	"github.com/tandemgraph/tandem/internal/write"
@@ -21,6 +24,7 @@ const barDelay = 300 * time.Millisecond
 type console struct {
 	quiet    bool
 	terminal bool
+	sizeless bool // the terminal states no size, and mpb would draw nothing on it
 
 	lock   sync.Mutex
 	latest tandem.Progress
@@ -30,7 +34,8 @@ type console struct {
 }
 
 func newConsole() *console {
-	return &console{terminal: write.IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"}
+	columns, _, err := term.GetSize(int(os.Stderr.Fd()))
+	return &console{terminal: err == nil && os.Getenv("TERM") != "dumb", sizeless: columns == 0}
 }
 
 // sayf prints a message, in which users' text cannot act on a terminal.
@@ -86,7 +91,11 @@ func (c *console) showBar(stage string) {
 	case stage == "running":
 		count = decor.CurrentNoUnit("superstep %d")
 	}
-	c.bars = mpb.New(mpb.WithOutput(os.Stderr))
+	var screen io.Writer = os.Stderr
+	if c.sizeless {
+		screen = lastLine{}
+	}
+	c.bars = mpb.New(mpb.WithOutput(screen), mpb.WithAutoRefresh())
 	c.bar = c.bars.New(0, style, mpb.BarWidth(width),
 		mpb.PrependDecorators(decor.Name(stage)),
 		mpb.AppendDecorators(count, decor.Name("  "), decor.Elapsed(decor.ET_STYLE_GO)))
@@ -98,6 +107,14 @@ func (c *console) moveBar() {
 		c.bar.SetTotal(c.latest.Total, false)
 		c.bar.SetCurrent(c.latest.Done)
 	}
+}
+
+// lastLine replaces the terminal's last line with each write.
+type lastLine struct{}
+
+func (lastLine) Write(line []byte) (int, error) {
+	_, err := fmt.Fprintf(os.Stderr, "\r%s\x1b[K", bytes.TrimRight(line, "\n"))
+	return len(line), err
 }
 
 // endProgress clears the terminal's last line for other output.
@@ -114,6 +131,9 @@ func (c *console) removeBar() {
 	if c.bar != nil {
 		c.bar.Abort(true)
 		c.bars.Wait()
+		if c.sizeless {
+			fmt.Fprint(lastLine{})
+		}
 	}
 	c.latest, c.timer, c.bars, c.bar = tandem.Progress{}, nil, nil, nil
 }

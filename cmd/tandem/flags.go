@@ -45,7 +45,7 @@ func inputFlags(in *tandem.Input) section {
 		f.StringVar(&in.Decimal, "decimal", "", "the decimal `MARK` of the weights: . or ,")
 		f.BoolVar(&in.Header, "header", false, "the first row names the columns")
 		f.BoolVar(&in.NoHeader, "no-header", false, "the first row is an edge")
-		f.StringVar(&in.Columns, "columns", "", "`SOURCE,TARGET[,WEIGHT]`: names, or positions from 1")
+		f.StringVar(&in.Columns, "columns", "", "the `LIST` SOURCE,TARGET[,WEIGHT], as names or as positions from 1")
 		f.StringVar(&in.Vertices, "vertices", "", "a `FILE` that lists the vertices, those without edges too")
 		f.BoolVar(&in.Directed, "directed", false, "edges go from source to target, whatever the file says")
 		f.BoolVar(&in.Undirected, "undirected", false, "edges go both ways, whatever the file says")

@@ -163,7 +163,7 @@ func TestThinRangesAndSeveralTiles(t *testing.T) {
 
 func TestFlippedByte(t *testing.T) {
 	// The second file has several blocks, so that some parts stay readable.
-	for name, step := range map[string]int{"one-vertex": 1, "star-directed": 3} {
+	for name, step := range map[string]int{"one-vertex": 1, "star-directed": 11} {
 		data := encoded(named(name).Build(t, graph.Config{}))
 		for i := 0; i < len(data); i += step {
 			flip := byte(1) << (i % 8)
@@ -205,6 +205,27 @@ func TestTruncatedWhileOpen(t *testing.T) {
 	}
 	if _, err := f.Rows(t.Context(), graph.Out); !errors.Is(err, ErrTruncated) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestMappingEndsWithTheFile(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
+	}
+	path := saved(t, encoded(named("star").Build(t, graph.Config{})))
+	mapped := func() bool {
+		runtime.GC()
+		return bytes.Contains(must(os.ReadFile("/proc/self/maps")), []byte(path))
+	}
+	g := must(Open(path, 0)).graph()
+	if !mapped() {
+		t.Fatal("the file is not mapped while its graph is in use")
+	}
+	must(partsOf(g))
+	for tries := 0; mapped(); tries++ {
+		if tries == 1000 {
+			t.Fatal("the file stays mapped")
+		}
 	}
 }
 

@@ -49,7 +49,7 @@ func warnOfLosses(g *graph.Graph, table *ids.Table, o Options) {
 			o.warnf("a .%s file does not say that the edges are undirected; read it with --undirected", o.Format)
 		}
 		if lost := g.Vertices - g.Linked; lost > 0 {
-			o.warnf("a .%s file loses the vertices without edges, here %d; a .tdm file keeps them", o.Format, lost)
+			o.warnf("a .%s file loses the vertices without edges (%d here); a .tdm file keeps them", o.Format, lost)
 		}
 	}
 	if g.Weighted && o.Format == "el" {
