@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tandemgraph/tandem/internal/graph"
 	"github.com/tandemgraph/tandem/internal/ids"
@@ -40,6 +41,7 @@ type File struct {
 	// loaded keeps the parts that have been checked.
 	loaded *graph.Graph
 	prints prints
+	summed atomic.Bool // all checksums have been checked
 }
 
 // Open reads a file's header, directory and summary, and maps the rest unread.

@@ -37,6 +37,7 @@ func (f *File) Verify(ctx context.Context) error {
 	if err := f.checkSums(ctx, 0, f.body); err != nil {
 		return err
 	}
+	f.summed.Store(true)
 	if _, err := f.Order(ctx); err != nil {
 		return err
 	}
@@ -52,8 +53,10 @@ func (l loader) load(ctx context.Context, part string, arrays []array, checks ..
 	defer runtime.KeepAlive(l.File)
 	for _, a := range arrays {
 		e := l.sections[a.name]
-		if err := l.checkSums(ctx, e.Offset, e.Offset+e.Size); err != nil {
-			return err
+		if !l.summed.Load() {
+			if err := l.checkSums(ctx, e.Offset, e.Offset+e.Size); err != nil {
+				return err
+			}
 		}
 		a.set(l.data[e.Offset : e.Offset+e.Size])
 	}

@@ -59,39 +59,45 @@ func (t *tally) add(u tally) {
 	}
 }
 
-func (p *prints) page(r *graph.Rows, page graph.Page) tally {
+// page may leave out the print of leaving or entering arcs, if it is not asked for.
+func (p *prints) page(r *graph.Rows, page graph.Page, leave, enter bool) tally {
 	t := noArcs
 	for v := page.First; v < page.End; v++ {
 		lo, hi := max(page.Lo, r.Offsets[v]), min(page.Hi, r.Offsets[v+1])
 		ends := r.Ends[lo:hi]
-		leaving, entering, loops := rowPrints(ends, uint64(v), p.keys[0], p.keys[1])
-		t.bare, t.loops = t.bare+entering, t.loops+loops
+		if _, found := slices.BinarySearch(ends, v); found {
+			t.loops++
+		}
+		var entering uint64
+		if enter {
+			entering = rowPrint(ends, uint64(v), p.keys[1], p.keys[0])
+			t.bare += entering
+		}
 		switch {
 		case r.Weights32 != nil:
 			addWeighted(&t, p.keys, ends, r.Weights32[lo:hi], uint64(v))
 		case r.Weights64 != nil:
 			addWeighted(&t, p.keys, ends, r.Weights64[lo:hi], uint64(v))
+		case leave:
+			t.leaving += rowPrint(ends, uint64(v), p.keys[0], p.keys[1])
+			fallthrough
 		default:
-			t.leaving, t.entering = t.leaving+leaving, t.entering+entering
+			t.entering += entering
 		}
 	}
 	return t
 }
 
-// rowPrints is not inlined, so that its sums stay in registers.
+// rowPrint sums hash over the arcs from v to ends, or with the keys swapped over their reverses.
+// It is not inlined, so that its loop stays in registers.
 //
 //go:noinline
-func rowPrints(ends []uint32, v, key0, key1 uint64) (leaving, entering uint64, loops int64) {
+func rowPrint(ends []uint32, v, key0, key1 uint64) (sum uint64) {
+	key0, key1 = key0^v<<32, key1^v
 	for _, end := range ends {
-		arc := v<<32 | uint64(end)
-		reverse := bits.RotateLeft64(arc, 32)
-		leaving += hash(arc, reverse, key0, key1)
-		entering += hash(reverse, arc, key0, key1)
-		if arc == reverse {
-			loops++
-		}
+		sum += hash(uint64(end), uint64(end)<<32, key0, key1)
 	}
-	return leaving, entering, loops
+	return sum
 }
 
 func addWeighted[W float32 | float64](t *tally, keys [4]uint64, ends []uint32, weights []W, v uint64) {
@@ -123,9 +129,10 @@ func (t *tally) note(w float64) float64 {
 
 // checkRows takes valid rows, the Out rows before the In rows.
 func (p *prints) checkRows(ctx context.Context, s graph.Summary, d graph.Direction, r *graph.Rows, threads int) error {
+	enter := d == graph.In || !s.Directed
 	bare, tallies := make([]uint64, len(r.Pages)), slices.Repeat([]tally{noArcs}, min(par.Threads(threads), len(r.Pages)))
 	err := par.For(ctx, threads, len(r.Pages), func(worker, i int) error {
-		t := p.page(r, r.Pages[i])
+		t := p.page(r, r.Pages[i], d == graph.Out, enter)
 		bare[i] = t.bare
 		tallies[worker].add(t)
 		return nil
@@ -140,7 +147,7 @@ func (p *prints) checkRows(ctx context.Context, s graph.Summary, d graph.Directi
 	if d == graph.Out {
 		p.out = all.leaving
 	}
-	if d == graph.In || !s.Directed {
+	if enter {
 		if p.entering = bare; all.entering != p.out {
 			return errors.New("an edge is not the same from its two ends")
 		}
@@ -181,6 +188,8 @@ func (p *prints) checkTiles(ctx context.Context, t *graph.Tiles, in *graph.Rows,
 }
 
 // tilePrint takes the arc that the tile's arcs count from.
+//
+//go:noinline
 func tilePrint(arcs []uint32, corner, key0, key1 uint64) (sum uint64) {
 	for _, packed := range arcs {
 		arc := corner + (uint64(packed>>16)<<32 | uint64(uint16(packed)))
