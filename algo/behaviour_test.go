@@ -37,7 +37,9 @@ func TestBadInputIsNamed(t *testing.T) {
 	}
 	g := weighing(1)
 	pageRank := func(g *tandem.Graph, p algo.PageRankParams) error { return failure(algo.PageRank(ctx, g, p, anywhere)) }
-	sssp := func(g *tandem.Graph) error { return failure(algo.SSSP(ctx, g, algo.SSSPParams{Sources: zero}, anywhere)) }
+	sssp := func(g *tandem.Graph) error {
+		return failure(algo.SSSP(ctx, g, algo.SSSPParams{Sources: zero}, anywhere))
+	}
 	placed := func(o tandem.Options) error { return failure(algo.KCore(ctx, g, o)) }
 	for _, c := range []struct {
 		err   error

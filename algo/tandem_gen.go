@@ -7,6 +7,8 @@ import (
 	"reflect"
 
 	"github.com/tandemgraph/tandem/vertex/abi"
+	tandemImport0 "math"
+	tandemImport1 "math/bits"
 )
 
 //go:embed betweenness.go
@@ -186,7 +188,15 @@ func tandemcountPathsPull(t *abi.Task) {
 	}
 }
 
-func tandemcountPathsApply(t *abi.Task) {
+func tandemcountPathsApply(tandemTask *abi.Task) {
+	apply := func(p *countPaths, _ abi.Vertex, s *brandes, paths float64) (_ bool) {
+		s.Paths, s.Dependency = tandemImport0.Float64bits(paths), 0
+		if paths > narrowLimit {
+			p.Most.Add(paths)
+		}
+		return true
+	}
+	t := tandemTask
 	p, states := (*countPaths)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
@@ -194,7 +204,7 @@ func tandemcountPathsApply(t *abi.Task) {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemcountPathsState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemcountPathsState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -355,7 +365,12 @@ func tandemdependPull(t *abi.Task) {
 	}
 }
 
-func tandemdependApply(t *abi.Task) {
+func tandemdependApply(tandemTask *abi.Task) {
+	apply := func(_ *depend, v abi.Vertex, s *brandes, perPath float64) (_ bool) {
+		s.credit(v, tandemImport0.Float64frombits(s.Paths)*perPath)
+		return true
+	}
+	t := tandemTask
 	p, states := (*depend)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
@@ -363,7 +378,7 @@ func tandemdependApply(t *abi.Task) {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemdependState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemdependState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -668,7 +683,13 @@ func tandemcountWidePull(t *abi.Task) {
 	}
 }
 
-func tandemcountWideApply(t *abi.Task) {
+func tandemcountWideApply(tandemTask *abi.Task) {
+	apply := func(p *countWide, _ abi.Vertex, s *brandes, paths wide) (_ bool) {
+		s.Paths, s.Dependency = uint64(paths), 0
+		p.Most.Add(uint64(paths))
+		return true
+	}
+	t := tandemTask
 	p, states := (*countWide)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemcountWideMessage)
@@ -676,7 +697,7 @@ func tandemcountWideApply(t *abi.Task) {
 		at := abi.At[tandemcountWideMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemcountWideState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemcountWideState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -866,7 +887,17 @@ func tandemdependWidePull(t *abi.Task) {
 	}
 }
 
-func tandemdependWideApply(t *abi.Task) {
+func tandemdependWideApply(tandemTask *abi.Task) {
+	apply := func(_ *dependWide, v abi.Vertex, s *brandes, perPath wide) (_ bool) {
+		paths := wide(s.Paths)
+		// A dependency too small for float64 stays 0.
+		if product := toWide((paths-paths.scale()).float()*(perPath-perPath.scale()).float()) +
+			paths.scale() + perPath.scale(); product > wideOne-1000<<wideBits {
+			s.credit(v, product.float())
+		}
+		return true
+	}
+	t := tandemTask
 	p, states := (*dependWide)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemdependWideMessage)
@@ -874,7 +905,7 @@ func tandemdependWideApply(t *abi.Task) {
 		at := abi.At[tandemdependWideMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemdependWideState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemdependWideState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -1355,8 +1386,8 @@ TD_FN u8 go_Map(u32 *fault, go_firstSighting *v_p, td_vertex v_v, go_sighting *v
   if (!v_v.Source) {
     return 0;
   }
-  for (i64 i3 = 0; i3 < (i64)64 && !*fault; i3++) {
-    i64 v_i = i3;
+  for (i64 n3 = 0; n3 < (i64)64 && !*fault; n3++) {
+    i64 v_i = n3;
     if (v_p->f_Sources.e[tg_index(fault, v_i, 64)] == v_v.Index) {
       v_s->f_Seen = tg_shl_u64((u64)1u, tg_count(fault, v_i));
     }
@@ -1488,7 +1519,14 @@ func tandemspreadPull(t *abi.Task) {
 	}
 }
 
-func tandemspreadApply(t *abi.Task) {
+func tandemspreadApply(tandemTask *abi.Task) {
+	apply := func(p *spread, _ abi.Vertex, s *sighting, m uint64) (_ bool) {
+		s.Searches += uint32(tandemImport1.OnesCount64(m &^ s.Seen))
+		s.Seen |= m
+		s.Farthest = max(s.Farthest, p.Depth)
+		return true
+	}
+	t := tandemTask
 	p, states := (*spread)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(uint64)
@@ -1496,7 +1534,7 @@ func tandemspreadApply(t *abi.Task) {
 		at := abi.At[uint64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemspreadState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemspreadState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -1702,7 +1740,12 @@ func tandempeelPull(t *abi.Task) {
 	}
 }
 
-func tandempeelApply(t *abi.Task) {
+func tandempeelApply(tandemTask *abi.Task) {
+	apply := func(p *peel, _ abi.Vertex, left *uint32, lost uint32) (_ bool) {
+		*left = max(p.Core, *left-lost)
+		return true
+	}
+	t := tandemTask
 	p, states := (*peel)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(uint32)
@@ -1710,7 +1753,7 @@ func tandempeelApply(t *abi.Task) {
 		at := abi.At[uint32](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[uint32](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[uint32](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -2040,18 +2083,31 @@ func tandemrankFloat32Tile(t *abi.Task) {
 	}
 }
 
-func tandemrankFloat32Apply(t *abi.Task) {
+func tandemrankFloat32Apply(tandemTask *abi.Task) {
+	apply := func(p *rank[float32], v abi.Vertex, rank *float32, received float32) (_ bool) {
+		type F = float32
+		next := F(p.Damping*float64(received) + p.Restart.at(v))
+		p.Change.Add(tandemImport0.Abs(float64(next - *rank)))
+		if v.Degree == 0 {
+			p.Sunk.Add(float64(next))
+		}
+		*rank = next
+		return true
+	}
+	t := tandemTask
 	p, states := (*rank[float32])(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[float32](states, v), float32(sum)) {
+		if apply(p, abi.Vertex{Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[float32](states, v), float32(sum)) {
 			count++
 		}
+		*abi.At[float32](messages, v) = p.Send(abi.Vertex{Degree: *abi.Elem(t.Degrees, v)}, abi.At[float32](states, v))
 	}
 	t.Count += count
 }
@@ -2187,18 +2243,31 @@ func tandemrankFloat64Tile(t *abi.Task) {
 	}
 }
 
-func tandemrankFloat64Apply(t *abi.Task) {
+func tandemrankFloat64Apply(tandemTask *abi.Task) {
+	apply := func(p *rank[float64], v abi.Vertex, rank *float64, received float64) (_ bool) {
+		type F = float64
+		next := F(p.Damping*float64(received) + p.Restart.at(v))
+		p.Change.Add(tandemImport0.Abs(float64(next - *rank)))
+		if v.Degree == 0 {
+			p.Sunk.Add(float64(next))
+		}
+		*rank = next
+		return true
+	}
+	t := tandemTask
 	p, states := (*rank[float64])(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[float64](states, v), sum) {
+		if apply(p, abi.Vertex{Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[float64](states, v), sum) {
 			count++
 		}
+		*abi.At[float64](messages, v) = p.Send(abi.Vertex{Degree: *abi.Elem(t.Degrees, v)}, abi.At[float64](states, v))
 	}
 	t.Count += count
 }
@@ -2337,18 +2406,31 @@ func tandemweighPull(t *abi.Task) {
 	}
 }
 
-func tandemweighApply(t *abi.Task) {
+func tandemweighApply(tandemTask *abi.Task) {
+	apply := func(p *weigh, v abi.Vertex, s *weighted, total float64) (_ bool) {
+		*s = weighted{Rank: p.Restart.at(v), Total: total}
+		if total == 0 {
+			p.Sunk.Add(s.Rank)
+		} else {
+			p.Least.Add(total)
+			p.Most.Add(total)
+		}
+		return true
+	}
+	t := tandemTask
 	p, states := (*weigh)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemweighState](states, v), sum) {
+		if apply(p, abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemweighState](states, v), sum) {
 			count++
 		}
+		*abi.At[float64](messages, v) = p.Send(abi.Vertex{}, abi.At[tandemweighState](states, v))
 	}
 	t.Count += count
 }
@@ -2487,18 +2569,30 @@ func tandemweightedRankPull(t *abi.Task) {
 	}
 }
 
-func tandemweightedRankApply(t *abi.Task) {
+func tandemweightedRankApply(tandemTask *abi.Task) {
+	apply := func(p *weightedRank, v abi.Vertex, s *weighted, received float64) (_ bool) {
+		next := p.Damping*received + p.Restart.at(v)
+		p.Change.Add(tandemImport0.Abs(next - s.Rank))
+		if s.Total == 0 {
+			p.Sunk.Add(next)
+		}
+		s.Rank = next
+		return true
+	}
+	t := tandemTask
 	p, states := (*weightedRank)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemweightedRankState](states, v), sum) {
+		if apply(p, abi.Vertex{Source: abi.Has(t.Sources, v)}, abi.At[tandemweightedRankState](states, v), sum) {
 			count++
 		}
+		*abi.At[float64](messages, v) = p.Send(abi.Vertex{}, abi.At[tandemweightedRankState](states, v))
 	}
 	t.Count += count
 }
@@ -2687,7 +2781,12 @@ func tandemrelaxPull(t *abi.Task) {
 	}
 }
 
-func tandemrelaxApply(t *abi.Task) {
+func tandemrelaxApply(tandemTask *abi.Task) {
+	apply := func(_ *relax, _ abi.Vertex, distance *float64, m float64) (_ bool) {
+		*distance = m
+		return true
+	}
+	t := tandemTask
 	p, states := (*relax)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, p.Identity()
@@ -2695,7 +2794,7 @@ func tandemrelaxApply(t *abi.Task) {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[float64](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[float64](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -2971,7 +3070,11 @@ func tandemrelaxRoutePull(t *abi.Task) {
 	}
 }
 
-func tandemrelaxRouteApply(t *abi.Task) {
+func tandemrelaxRouteApply(tandemTask *abi.Task) {
+	apply := func(p *relaxRoute, v abi.Vertex, s *Route, m float64) (_ bool) {
+		return p.relax.Apply(v, &s.Distance, m)
+	}
+	t := tandemTask
 	p, states := (*relaxRoute)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, p.Identity()
@@ -2979,7 +3082,7 @@ func tandemrelaxRouteApply(t *abi.Task) {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemrelaxRouteState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemrelaxRouteState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -3545,7 +3648,12 @@ func tandemsmallestPull(t *abi.Task) {
 	}
 }
 
-func tandemsmallestApply(t *abi.Task) {
+func tandemsmallestApply(tandemTask *abi.Task) {
+	apply := func(_ *smallest, _ abi.Vertex, label *abi.Index, m abi.Index) (_ bool) {
+		*label = m
+		return true
+	}
+	t := tandemTask
 	p, states := (*smallest)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, p.Identity()
@@ -3553,7 +3661,7 @@ func tandemsmallestApply(t *abi.Task) {
 		at := abi.At[tandemsmallestMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemsmallestState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemsmallestState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}

@@ -34,6 +34,9 @@ type loops struct {
 	All, First, Settles, Gathers, Improves bool
 }
 
+// SendsAhead reports whether Apply also stores the messages of the next superstep.
+func (l loops) SendsAhead() bool { return l.All && !l.Traits.Has(abi.SendReadsParameters) }
+
 // Vertex returns the abi.Vertex of vertex v, with only the fields that a method reads.
 func (l loops) Vertex(method, v string) string {
 	var fields []string
@@ -57,6 +60,15 @@ func (l loops) StateOf(v string) string { return "abi.At[" + l.State + "](states
 func (l loops) Call(method, v string, more ...string) string {
 	args := append([]string{l.Vertex(method, v), l.StateOf(v)}, more...)
 	return "p." + method + "(" + strings.Join(args, ", ") + ")"
+}
+
+// Apply returns a call of ApplyLiteral, as the variable apply, on vertex v.
+func (l loops) Apply(m string) string {
+	receiver := "p"
+	if l.ApplyField != "" {
+		receiver = "&p" + l.ApplyField
+	}
+	return "apply(" + strings.Join([]string{receiver, l.Vertex("Apply", "v"), l.StateOf("v"), m}, ", ") + ")"
 }
 
 // Gather returns message m as it arrives along arc i.

@@ -15,6 +15,9 @@ type program struct {
 	Traits            abi.Traits
 	// IsMap, HasIdentity and HasPriority say which of those methods the program has.
 	IsMap, HasIdentity, HasPriority bool
+	// ApplyLiteral is Apply as a function literal, if the program has a Combine. Its receiver is
+	// the program, or the embedded field that the selectors in ApplyField lead to.
+	ApplyLiteral, ApplyField string
 	// Reads lists the fields of abi.Vertex that each of "Map", "Send" and "Apply" reads.
 	Reads map[string][]string
 }

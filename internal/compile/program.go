@@ -25,6 +25,7 @@ type compiled struct {
 	fileNames   []string       // the files that hold them
 	foreign     []types.Object // what they take from other packages
 	messageSize int
+	apply       *method // nil in a map
 }
 
 // role is a method that the engine calls. Each letter of params and result stands for a type:
@@ -135,6 +136,9 @@ func (b *builder) addMethod(r role) {
 	}
 	m := &method{b.instance(fn, typeArguments(receiver.typ), fn.Pos()), receiver}
 	b.methods[r.name] = m
+	if r.name == "Apply" {
+		b.apply, b.ApplyField = m, embeddedPath(b.typ, path)
+	}
 
 	fields, state := m.params[0], &effects{}
 	if i := strings.IndexByte(r.params, 's'); i >= 0 {

@@ -52,8 +52,8 @@ func TestDevicesAgreeWithGo(t *testing.T) {
 			if strings.HasPrefix(tr.Name, "amd64") && runtime.GOARCH != "amd64" {
 				t.Skip("Go gives other results on this platform")
 			}
-			t.Run("opencl", func(t *testing.T) { tr.compare(t, tr.runOn(t, gputest.OpenCL(t), "")) })
-			t.Run("cuda", func(t *testing.T) { tr.compare(t, tr.runOn(t, gputest.StandIn(t), rareMath())) })
+			t.Run("opencl", func(t *testing.T) { tr.compare(t, tr.runOn(t, gputest.OpenCL(t))) })
+			t.Run("cuda", func(t *testing.T) { tr.compare(t, tr.runOn(t, gputest.StandIn(t))) })
 			t.Run("sanitized", func(t *testing.T) { tr.compare(t, tr.runSanitized(t)) })
 			t.Run("nvrtc", func(t *testing.T) { gputest.NVRTC(t, tr.source()) })
 		})
@@ -65,21 +65,13 @@ func (tr *trial) source() string {
 		tr.Traits.Has(abi.First), tr.Traits.Has(abi.All), tr.Device, must(os.ReadFile("testdata/twin.h")))
 }
 
-// rareMath supplies the functions that NVRTC has and the stand-in driver does not declare.
-func rareMath() (macros string) {
-	for name := range strings.FieldsSeq("acosh asinh atanh cosh sinh erf erfc tgamma nextafter ldexp frexp logb remainder") {
-		macros += "#define " + name + " __builtin_" + name + "\n"
-	}
-	return macros
-}
-
 // buffers returns the kernel's arguments.
 func (tr *trial) buffers() [][]byte {
 	vertices := unsafe.Slice((*byte)(unsafe.Pointer(&tr.Vertices[0])), len(tr.Vertices)*int(unsafe.Sizeof(abi.Vertex{})))
 	return [][]byte{slices.Clone(vertices), slices.Clone(tr.Programs.Before), slices.Clone(tr.States.Before), make([]byte, binary.Size(tr.Outcomes))}
 }
 
-func (tr *trial) runOn(t *testing.T, name, preamble string) [][]byte {
+func (tr *trial) runOn(t *testing.T, name string) [][]byte {
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -87,7 +79,7 @@ func (tr *trial) runOn(t *testing.T, name, preamble string) [][]byte {
 		}
 	}
 	d := must(backend.Open(name))
-	module, err := d.Compile(t.Context(), preamble+tr.source(), "")
+	module, err := d.Compile(t.Context(), tr.source(), "")
 	check(err)
 	queue := must(d.NewQueue())
 	defer queue.Close()

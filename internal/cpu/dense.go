@@ -248,19 +248,11 @@ func (p *Processor) sweepAll(ctx context.Context, sent bool) (tally step.Tally, 
 	return tally, err
 }
 
-// applyAndSend applies a range, and sends for the next sweep while its state is in the cache.
+// applyAndSend applies a range, which also sends for the next sweep if there is room ahead.
 func (w *worker) applyAndSend() {
-	const block = 1024
-	p := w.p
-	w.Messages = p.ahead.start()
-	for end := w.Hi; w.Lo < end; w.Lo += block {
-		w.Hi = min(end, w.Lo+block)
-		w.apply()
-		if p.aheadFor.Program != nil && int(w.Lo) < p.g.Linked {
-			w.send()
-		}
-	}
-	w.Messages = p.messages.start()
+	w.Messages = w.p.ahead.start()
+	w.apply()
+	w.Messages = w.p.messages.start()
 }
 
 // combine pulls a piece, and reports whether w.Sums now holds the sums of its whole range.

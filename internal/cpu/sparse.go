@@ -47,6 +47,9 @@ func (p *Processor) Retrace(ctx context.Context, call *step.Call) (step.Tally, e
 	receivers := p.saved[p.savedAt[top]:]
 	p.saved, p.savedAt = p.saved[:p.savedAt[top]], p.savedAt[:top]
 	err := p.begin(ctx, call)
+	if call.Program.Traits.Has(abi.Settles) {
+		p.settleFrontier()
+	}
 	if err == nil && p.frontier.count > 0 {
 		var parallel bool
 		if parallel, err = p.readyPullOf(ctx, receivers); err == nil {

@@ -36,9 +36,9 @@ one:                       \
 done:                      \
 	RET
 
-#define SINGLE \
-	MOVSS    (DX)(AX*4), X0 \
-	CVTSS2SD X0, X0
+// Converting two floats is cheaper than one, which would wait for the register's old value.
+// An array of messages has room for that after its last.
+#define SINGLE CVTPS2PD (DX)(AX*4), X0
 
 #define DOUBLE MOVSD (DX)(AX*8), X0
 

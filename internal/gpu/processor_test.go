@@ -231,7 +231,6 @@ func TestNoRaces(t *testing.T) {
 	if testing.Short() {
 		t.Skip("Oclgrind is slow")
 	}
-	t.Setenv("OCLGRIND_BUILD_OPTIONS", "-DTD_ATOMIC_PEEK")
 	gputest.Oclgrind(t, func(t *testing.T, name string) {
 		dev := asCard{open(t, name)}
 		g := hubs(40).Build(t, graphtest.Tiny)

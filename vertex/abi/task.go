@@ -24,8 +24,8 @@ type Loops struct {
 	// Tile combines into Sums the Messages along the arcs of Tile.
 	Tile func(*Task)
 	// Apply applies the vertices' Sums and resets those to the identity. With All, it adds
-	// the active ones to Count. Otherwise it skips a sum that is the identity, and appends the
-	// active ones to Found.
+	// the active ones to Count, and without SendReadsParameters then does as Send does.
+	// Otherwise it skips a sum that is the identity, and appends the active ones to Found.
 	Apply func(*Task)
 	// Merge combines Other into Sums over [Lo, Hi), and resets Other to the identity.
 	Merge func(*Task)

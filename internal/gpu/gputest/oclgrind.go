@@ -51,7 +51,7 @@ func grind(t *testing.T, f func(t *testing.T, name string)) (findings string, in
 	cmd := exec.CommandContext(t.Context(), self, args...)
 	cmd.Env = append(os.Environ(), grindingVariable+"="+t.Name(), "OCL_ICD_VENDORS="+oclgrindLibrary(t),
 		"OCL_ICD_FILENAMES=", "OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=20", "OCLGRIND_LOG="+log,
-		"GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+		"OCLGRIND_BUILD_OPTIONS=-DTD_ATOMIC_PEEK", "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("under Oclgrind: %v\n%s", err, output)
 	} else if _, err := os.Stat(log + ".started"); err != nil {
