@@ -234,7 +234,7 @@ func tandemcountPathsPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(float64)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemcountPathsState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -408,7 +408,7 @@ func tandemdependPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(float64)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemdependState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -727,7 +727,7 @@ func tandemcountWidePush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(tandemcountWideMessage)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemcountWideState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -935,7 +935,7 @@ func tandemdependWidePush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(tandemdependWideMessage)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemdependWideState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -1075,27 +1075,29 @@ TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return 0; }
 func tandemreachPush(t *abi.Task) {
 	p, states := (*reach)(t.Program), t.States
 	_, _ = p, states
-	ends, closed, found := t.Rows.Ends, t.Closed, t.Found
+	ends, closed := t.Rows.Ends, t.Closed
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[uint32](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
-			if abi.HasShared(closed, v) {
+			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
+			old := abi.Load64(word)
+			if old&bit != 0 {
 				continue
 			}
 			if !t.Shared {
-				abi.Add(closed, v)
-			} else if !abi.Claim(closed, v) {
+				*word = old | bit
+			} else if !abi.Swap64(word, old, old|bit) {
+				i-- // another thread changed the word, so look again
 				continue
 			}
 			if p.Apply(abi.Vertex{}, abi.At[uint32](states, v), m) {
-				found = append(found, v)
+				t.Found = append(t.Found, v)
 			}
 		}
 	}
-	t.Found = found
 }
 
 func tandemreachPull(t *abi.Task) {
@@ -1271,27 +1273,29 @@ TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return 0; }
 func tandemadoptPush(t *abi.Task) {
 	p, states := (*adopt)(t.Program), t.States
 	_, _ = p, states
-	ends, closed, found := t.Rows.Ends, t.Closed, t.Found
+	ends, closed := t.Rows.Ends, t.Closed
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemadoptState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
-			if abi.HasShared(closed, v) {
+			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
+			old := abi.Load64(word)
+			if old&bit != 0 {
 				continue
 			}
 			if !t.Shared {
-				abi.Add(closed, v)
-			} else if !abi.Claim(closed, v) {
+				*word = old | bit
+			} else if !abi.Swap64(word, old, old|bit) {
+				i-- // another thread changed the word, so look again
 				continue
 			}
 			if p.Apply(abi.Vertex{}, abi.At[tandemadoptState](states, v), m) {
-				found = append(found, v)
+				t.Found = append(t.Found, v)
 			}
 		}
 	}
-	t.Found = found
 }
 
 func tandemadoptPull(t *abi.Task) {
@@ -1564,7 +1568,7 @@ func tandemspreadPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(uint64)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemspreadState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -1783,7 +1787,7 @@ func tandempeelPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(uint32)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[uint32](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -2824,7 +2828,7 @@ func tandemrelaxPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, p.Identity()
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[float64](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -3112,7 +3116,7 @@ func tandemrelaxRoutePush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, p.Identity()
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemrelaxRouteState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -3235,14 +3239,16 @@ TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return 0; }
 func tandemtracePush(t *abi.Task) {
 	p, states := (*trace)(t.Program), t.States
 	_, _ = p, states
-	ends, closed, found := t.Rows.Ends, t.Closed, t.Found
+	ends, closed := t.Rows.Ends, t.Closed
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemtraceState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
-			if abi.HasShared(closed, v) {
+			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
+			old := abi.Load64(word)
+			if old&bit != 0 {
 				continue
 			}
 			m := p.Gather(m, t.Rows.Weight(i))
@@ -3250,16 +3256,16 @@ func tandemtracePush(t *abi.Task) {
 				continue
 			}
 			if !t.Shared {
-				abi.Add(closed, v)
-			} else if !abi.Claim(closed, v) {
+				*word = old | bit
+			} else if !abi.Swap64(word, old, old|bit) {
+				i-- // another thread changed the word, so look again
 				continue
 			}
 			if p.Apply(abi.Vertex{}, abi.At[tandemtraceState](states, v), m) {
-				found = append(found, v)
+				t.Found = append(t.Found, v)
 			}
 		}
 	}
-	t.Found = found
 }
 
 func tandemtracePull(t *abi.Task) {
@@ -3422,27 +3428,29 @@ TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return 0; }
 func tandemfloodPush(t *abi.Task) {
 	p, states := (*flood)(t.Program), t.States
 	_, _ = p, states
-	ends, closed, found := t.Rows.Ends, t.Closed, t.Found
+	ends, closed := t.Rows.Ends, t.Closed
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemfloodState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
-			if abi.HasShared(closed, v) {
+			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
+			old := abi.Load64(word)
+			if old&bit != 0 {
 				continue
 			}
 			if !t.Shared {
-				abi.Add(closed, v)
-			} else if !abi.Claim(closed, v) {
+				*word = old | bit
+			} else if !abi.Swap64(word, old, old|bit) {
+				i-- // another thread changed the word, so look again
 				continue
 			}
 			if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemfloodState](states, v), m) {
-				found = append(found, v)
+				t.Found = append(t.Found, v)
 			}
 		}
 	}
-	t.Found = found
 }
 
 func tandemfloodPull(t *abi.Task) {
@@ -3691,7 +3699,7 @@ func tandemsmallestPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, p.Identity()
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemsmallestState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)

@@ -165,7 +165,13 @@ func tandemtallyPull(t *abi.Task) {
 	}
 }
 
-func tandemtallyApply(t *abi.Task) {
+func tandemtallyApply(tandemTask *abi.Task) {
+	apply := func(p *tally, _ abi.Vertex, s *count, m count) (_ bool) {
+		p.Receivers.Add(1)
+		*s = m
+		return m.Senders > 1
+	}
+	t := tandemTask
 	p, states := (*tally)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemtallyMessage)
@@ -173,7 +179,7 @@ func tandemtallyApply(t *abi.Task) {
 		at := abi.At[tandemtallyMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemtallyState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemtallyState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/tandemgraph/tandem/vertex/abi"
+	tandemImport0 "math"
 )
 
 //go:embed main.go
@@ -118,18 +119,29 @@ func tandemrelaxPull(t *abi.Task) {
 	}
 }
 
-func tandemrelaxApply(t *abi.Task) {
+func tandemrelaxApply(tandemTask *abi.Task) {
+	apply := func(p *relax, _ abi.Vertex, j *junction, m inflow) (_ bool) {
+		if !j.Pinned && m.Conductance > 0 {
+			volts := m.Current / m.Conductance
+			p.Change.Add(tandemImport0.Abs(volts - j.Volts))
+			j.Volts = volts
+		}
+		return true
+	}
+	t := tandemTask
 	p, states := (*relax)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemrelaxMessage)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[tandemrelaxMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{}, abi.At[tandemrelaxState](states, v), sum) {
+		if apply(p, abi.Vertex{}, abi.At[tandemrelaxState](states, v), sum) {
 			count++
 		}
+		*abi.At[tandemrelaxMessage](messages, v) = p.Send(abi.Vertex{}, abi.At[tandemrelaxState](states, v))
 	}
 	t.Count += count
 }

@@ -110,18 +110,26 @@ func tandemconductPull(t *abi.Task) {
 	}
 }
 
-func tandemconductApply(t *abi.Task) {
+func tandemconductApply(tandemTask *abi.Task) {
+	apply := func(p *conduct, _ abi.Vertex, q *float64, m contact) (_ bool) {
+		*q += p.Time * (m.Heat - m.Weight**q)
+		p.Heaviest.Add(m.Weight)
+		return true
+	}
+	t := tandemTask
 	p, states := (*conduct)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemconductMessage)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[tandemconductMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{}, abi.At[float64](states, v), sum) {
+		if apply(p, abi.Vertex{}, abi.At[float64](states, v), sum) {
 			count++
 		}
+		*abi.At[tandemconductMessage](messages, v) = p.Send(abi.Vertex{}, abi.At[float64](states, v))
 	}
 	t.Count += count
 }

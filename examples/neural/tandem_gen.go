@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/tandemgraph/tandem/vertex/abi"
+	tandemImport0 "math"
 )
 
 //go:embed main.go
@@ -85,18 +86,25 @@ func tandemfirePull(t *abi.Task) {
 	}
 }
 
-func tandemfireApply(t *abi.Task) {
+func tandemfireApply(tandemTask *abi.Task) {
+	apply := func(_ *fire, _ abi.Vertex, x *float64, input float64) (_ bool) {
+		*x = tandemImport0.Tanh(input)
+		return true
+	}
+	t := tandemTask
 	p, states := (*fire)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{}, abi.At[float64](states, v), sum) {
+		if apply(p, abi.Vertex{}, abi.At[float64](states, v), sum) {
 			count++
 		}
+		*abi.At[float64](messages, v) = p.Send(abi.Vertex{}, abi.At[float64](states, v))
 	}
 	t.Count += count
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/tandemgraph/tandem/vertex/abi"
+	tandemImport0 "math"
 )
 
 //go:embed main.go
@@ -109,18 +110,30 @@ func tandemsurfTile(t *abi.Task) {
 	}
 }
 
-func tandemsurfApply(t *abi.Task) {
+func tandemsurfApply(tandemTask *abi.Task) {
+	apply := func(p *surf, v abi.Vertex, s *page, received float64) (_ bool) {
+		rank := p.Restart + damping*received
+		p.Change.Add(tandemImport0.Abs(rank - s.Rank))
+		if v.Degree > 0 {
+			p.Followed.Add(rank)
+		}
+		s.Rank = rank
+		return true
+	}
+	t := tandemTask
 	p, states := (*surf)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemsurfState](states, v), sum) {
+		if apply(p, abi.Vertex{Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemsurfState](states, v), sum) {
 			count++
 		}
+		*abi.At[float64](messages, v) = p.Send(abi.Vertex{Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemsurfState](states, v))
 	}
 	t.Count += count
 }

@@ -35,7 +35,7 @@ import (
 	"github.com/tandemgraph/tandem/vertex/abi"
 )
 
-//go:generate go run github.com/tandemgraph/tandem/cmd/tandemgen
+` + `//go:generate go run github.com/tandemgraph/tandem/cmd/tandemgen
 
 //tandem:program all
 type heat struct {

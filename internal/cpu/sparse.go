@@ -2,8 +2,10 @@ package cpu
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tandemgraph/tandem/internal/graph"
+	"github.com/tandemgraph/tandem/internal/mem"
 	"github.com/tandemgraph/tandem/internal/step"
 	"github.com/tandemgraph/tandem/vertex/abi"
 )
@@ -70,7 +72,7 @@ func (p *Processor) alongFrontier(ctx context.Context, loop func(*abi.Task)) err
 	p.task.Rows, p.loop = whole(rows), loop
 	parallel := p.heavy(rows, list)
 	if !parallel || p.maxDegree() <= p.layouts.pageArcs() {
-		return p.overList(ctx, list, parallel, func(w *worker) { w.p.loop(&w.Task) })
+		return p.overList(ctx, list, parallel, (*worker).along)
 	}
 	if err := p.overList(ctx, list, true, (*worker).alongAllButHubs); err != nil {
 		return err
@@ -100,7 +102,42 @@ func (w *worker) alongAllButHubs() {
 		}
 	}
 	w.List = w.batch
-	w.p.loop(&w.Task)
+	w.along()
+}
+
+func (w *worker) along() { w.overRows(w.p.loop) }
+
+// shortRow is the mean length up to which rows share cache lines, and are not worth touching first.
+const shortRow = 8
+
+// overRows runs a loop on w.List in batches, and first touches the rows of each. Those loads do not
+// depend on each other, so the processor waits for many at once.
+func (w *worker) overRows(loop func(*abi.Task)) {
+	const batch = 128
+	list, rows := w.List, &w.Rows
+	if len(rows.Ends) <= shortRow*w.p.g.Linked {
+		loop(&w.Task)
+		return
+	}
+	weights := mem.View[uint32](mem.Bytes(rows.Weights32))
+	if !w.p.call.Program.Traits.Has(abi.Gathers) || len(weights) == 0 {
+		weights = rows.Ends
+	}
+	for w.List = range slices.Chunk(list, batch) {
+		w.touched += touch(rows.Offsets, rows.Ends, weights, w.List)
+		loop(&w.Task)
+	}
+	w.List = list
+}
+
+func touch(offsets []uint64, ends, weights, list []uint32) (sum uint32) {
+	last := uint64(len(ends) - 1)
+	for _, v := range list {
+		from, to := min(offsets[v], last), min(offsets[v+1], last)
+		middle := (from + to) / 2
+		sum += ends[from] + ends[middle] + ends[to] + weights[from] + weights[middle] + weights[to]
+	}
+	return sum
 }
 
 // maxDegree bounds the length of a row in any direction.
@@ -114,10 +151,7 @@ func (p *Processor) maxDegree() uint64 {
 // heavy reports whether the rows of list are worth several threads.
 func (p *Processor) heavy(rows *graph.Rows, list []uint32) bool {
 	limit := min(serialArcs, 4*p.layouts.pageArcs())
-	if n := uint64(len(list)); n > limit || n*p.maxDegree() <= limit {
-		return n > limit
-	}
-	return countArcs(rows.Offsets, list) > limit
+	return uint64(len(list)) > limit/4 || countArcs(rows.Offsets, list) > limit
 }
 
 // markNeighbours is the loop that notifies: it marks and finds the open neighbours of a list.
@@ -194,6 +228,6 @@ func (w *worker) send()  { w.p.call.Program.Loops.Send(&w.Task) }
 func (w *worker) apply() { w.p.call.Program.Loops.Apply(&w.Task) }
 
 func (w *worker) pullAndApply() {
-	w.p.call.Program.Loops.Pull(&w.Task)
+	w.overRows(w.p.call.Program.Loops.Pull)
 	w.apply()
 }

@@ -4,8 +4,9 @@
 // DI holds sums, DX messages, SI the next arc and CX the number of arcs left.
 
 #define ADD(message, at) \
-	MOVWLZX at+2(SI), AX     \
-	MOVWLZX at(SI), BX       \
+	MOVL    at(SI), AX       \
+	MOVWLZX AX, BX           \
+	SHRL    $16, AX          \
 	message                  \
 	ADDSD   (DI)(BX*8), X0   \
 	MOVSD   X0, (DI)(BX*8)
@@ -13,7 +14,7 @@
 #define LOOP(message) \
 	JMP        test        \
 eight:                     \
-	PREFETCHT0 1024(SI)    \
+	PREFETCHT1 4096(SI)    \
 	ADD(message, 0)        \
 	ADD(message, 4)        \
 	ADD(message, 8)        \
@@ -36,9 +37,9 @@ one:                       \
 done:                      \
 	RET
 
-// Converting two floats is cheaper than one, which would wait for the register's old value.
-// An array of messages has room for that after its last.
-#define SINGLE CVTPS2PD (DX)(AX*4), X0
+#define SINGLE \
+	MOVSS    (DX)(AX*4), X0 \
+	CVTSS2SD X0, X0
 
 #define DOUBLE MOVSD (DX)(AX*8), X0
 

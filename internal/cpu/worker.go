@@ -19,6 +19,8 @@ type worker struct {
 	params []uint64
 	// batch is room for a list of vertices, and hubs those whose rows are shared out later.
 	batch, hubs []uint32
+	// touched keeps the compiler from dropping loads whose only use is to fill the cache.
+	touched uint32
 	// sums has room for the sums of a range of sumsWidth vertices, at the identity of sumsFor.
 	sums      array
 	sumsWidth uint32
@@ -79,10 +81,11 @@ func (w *worker) leave() {
 	}
 }
 
-// Work below these sizes is not worth a second thread.
+// Work below these sizes is not worth a second thread, nor a piece of less than pieceArcs.
 const (
-	serialVertices = 4096
-	serialArcs     = 4096
+	serialVertices = 512
+	serialArcs     = 512
+	pieceArcs      = 128
 )
 
 // overList runs do on pieces of list, which it finds in w.List, or on all of it unless parallel.
@@ -92,9 +95,9 @@ func (p *Processor) overList(ctx context.Context, list []uint32, parallel bool, 
 		return nil
 	}
 	// Even one thread takes pieces, to notice when ctx ends.
-	p.list, p.doList, p.piece = list, do, 4*serialVertices
+	p.list, p.doList, p.piece = list, do, 1<<14
 	if parallel {
-		p.piece = min(max(len(list)/(8*len(p.workers)), 1), 256)
+		p.piece = min(max(len(list)/(8*len(p.workers)), pieceArcs/int(p.maxDegree()+1), 1), 256)
 	}
 	pieces := (len(list) + p.piece - 1) / p.piece
 	p.task.Shared = pieces > 1 && len(p.workers) > 1

@@ -201,18 +201,27 @@ func tandemspreadTile(t *abi.Task) {
 	}
 }
 
-func tandemspreadApply(t *abi.Task) {
+func tandemspreadApply(tandemTask *abi.Task) {
+	apply := func(p *spread, _ abi.Vertex, s *cell, m float32) (_ bool) {
+		s.Value = p.Keep*s.Value + float64(m)
+		s.Label++
+		p.Total.Add(s.Value)
+		return s.Label%3 == 0
+	}
+	t := tandemTask
 	p, states := (*spread)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{}, abi.At[tandemspreadState](states, v), float32(sum)) {
+		if apply(p, abi.Vertex{}, abi.At[tandemspreadState](states, v), float32(sum)) {
 			count++
 		}
+		*abi.At[float32](messages, v) = p.Send(abi.Vertex{Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemspreadState](states, v))
 	}
 	t.Count += count
 }
@@ -346,18 +355,25 @@ func tandemdiffusePull(t *abi.Task) {
 	}
 }
 
-func tandemdiffuseApply(t *abi.Task) {
+func tandemdiffuseApply(tandemTask *abi.Task) {
+	apply := func(_ *diffuse, _ abi.Vertex, s *cell, m pair) (_ bool) {
+		s.Value, s.Depth = m.Heat/float64(m.Count+1), uint32(m.Count)
+		return m.Count > 1
+	}
+	t := tandemTask
 	p, states := (*diffuse)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemdiffuseMessage)
 	var count uint64
+	messages := t.Messages
 	for v, hi := t.Lo, t.Hi; v < hi; v++ {
 		at := abi.At[tandemdiffuseMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if p.Apply(abi.Vertex{}, abi.At[tandemdiffuseState](states, v), sum) {
+		if apply(p, abi.Vertex{}, abi.At[tandemdiffuseState](states, v), sum) {
 			count++
 		}
+		*abi.At[tandemdiffuseMessage](messages, v) = p.Send(abi.Vertex{}, abi.At[tandemdiffuseState](states, v))
 	}
 	t.Count += count
 }
@@ -444,27 +460,29 @@ TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return 0; }
 func tandemreachPush(t *abi.Task) {
 	p, states := (*reach)(t.Program), t.States
 	_, _ = p, states
-	ends, closed, found := t.Rows.Ends, t.Closed, t.Found
+	ends, closed := t.Rows.Ends, t.Closed
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemreachState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
-			if abi.HasShared(closed, v) {
+			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
+			old := abi.Load64(word)
+			if old&bit != 0 {
 				continue
 			}
 			if !t.Shared {
-				abi.Add(closed, v)
-			} else if !abi.Claim(closed, v) {
+				*word = old | bit
+			} else if !abi.Swap64(word, old, old|bit) {
+				i-- // another thread changed the word, so look again
 				continue
 			}
 			if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemreachState](states, v), m) {
-				found = append(found, v)
+				t.Found = append(t.Found, v)
 			}
 		}
 	}
-	t.Found = found
 }
 
 func tandemreachPull(t *abi.Task) {
@@ -579,14 +597,16 @@ TD_FN u32 td_priority(u32 *fault, td_program *p, td_state *s) { return go_Priori
 func tandemtracePush(t *abi.Task) {
 	p, states := (*trace)(t.Program), t.States
 	_, _ = p, states
-	ends, closed, found := t.Rows.Ends, t.Closed, t.Found
+	ends, closed := t.Rows.Ends, t.Closed
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemtraceState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
-			if abi.HasShared(closed, v) {
+			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
+			old := abi.Load64(word)
+			if old&bit != 0 {
 				continue
 			}
 			m := p.Gather(m, t.Rows.Weight(i))
@@ -594,16 +614,16 @@ func tandemtracePush(t *abi.Task) {
 				continue
 			}
 			if !t.Shared {
-				abi.Add(closed, v)
-			} else if !abi.Claim(closed, v) {
+				*word = old | bit
+			} else if !abi.Swap64(word, old, old|bit) {
+				i-- // another thread changed the word, so look again
 				continue
 			}
 			if p.Apply(abi.Vertex{}, abi.At[tandemtraceState](states, v), m) {
-				found = append(found, v)
+				t.Found = append(t.Found, v)
 			}
 		}
 	}
-	t.Found = found
 }
 
 func tandemtracePull(t *abi.Task) {
@@ -745,7 +765,13 @@ func tandempathsPull(t *abi.Task) {
 	}
 }
 
-func tandempathsApply(t *abi.Task) {
+func tandempathsApply(tandemTask *abi.Task) {
+	apply := func(p *paths, _ abi.Vertex, s *cell, m float64) (_ bool) {
+		s.Value += m
+		p.Most.Add(m)
+		return s.Label%31 != 0
+	}
+	t := tandemTask
 	p, states := (*paths)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(float64)
@@ -753,7 +779,7 @@ func tandempathsApply(t *abi.Task) {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandempathsState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandempathsState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -783,7 +809,7 @@ func tandempathsPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(float64)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandempathsState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -909,7 +935,12 @@ func tandempeelPull(t *abi.Task) {
 	}
 }
 
-func tandempeelApply(t *abi.Task) {
+func tandempeelApply(tandemTask *abi.Task) {
+	apply := func(_ *peel, _ abi.Vertex, s *cell, m int32) (_ bool) {
+		s.Depth = uint32(max(int32(s.Depth)+4*m, 0))
+		return true
+	}
+	t := tandemTask
 	p, states := (*peel)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(int32)
@@ -917,7 +948,7 @@ func tandempeelApply(t *abi.Task) {
 		at := abi.At[int32](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandempeelState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandempeelState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -947,7 +978,7 @@ func tandempeelPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(int32)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandempeelState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -1095,7 +1126,12 @@ func tandemrelaxPull(t *abi.Task) {
 	}
 }
 
-func tandemrelaxApply(t *abi.Task) {
+func tandemrelaxApply(tandemTask *abi.Task) {
+	apply := func(_ *relax, _ abi.Vertex, s *cell, m float64) (_ bool) {
+		s.Value = m
+		return true
+	}
+	t := tandemTask
 	p, states := (*relax)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, p.Identity()
@@ -1103,7 +1139,7 @@ func tandemrelaxApply(t *abi.Task) {
 		at := abi.At[float64](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemrelaxState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemrelaxState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -1133,7 +1169,7 @@ func tandemrelaxPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, p.Identity()
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemrelaxState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -1272,7 +1308,13 @@ func tandemlabelPull(t *abi.Task) {
 	}
 }
 
-func tandemlabelApply(t *abi.Task) {
+func tandemlabelApply(tandemTask *abi.Task) {
+	apply := func(_ *label, _ abi.Vertex, s *cell, m uint32) (_ bool) {
+		grew := m > s.Label
+		s.Label = max(s.Label, m)
+		return grew
+	}
+	t := tandemTask
 	p, states := (*label)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(uint32)
@@ -1280,7 +1322,7 @@ func tandemlabelApply(t *abi.Task) {
 		at := abi.At[uint32](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemlabelState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemlabelState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
@@ -1310,7 +1352,7 @@ func tandemlabelPush(t *abi.Task) {
 	ends, sums, identity := t.Rows.Ends, t.Sums, *new(uint32)
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
-		t.Arcs += uint64(max(to-from, 0))
+		t.Arcs += uint64(to - from)
 		m := p.Send(abi.Vertex{}, abi.At[tandemlabelState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
@@ -1454,7 +1496,12 @@ func tandemcensusPull(t *abi.Task) {
 	}
 }
 
-func tandemcensusApply(t *abi.Task) {
+func tandemcensusApply(tandemTask *abi.Task) {
+	apply := func(_ *census, _ abi.Vertex, s *cell, m tally) (_ bool) {
+		s.Label += uint32(m.Count + 3*m.Sum + 5*m.Any + 7*m.Odd + 11*m.Most)
+		return s.Label%2 == 0
+	}
+	t := tandemTask
 	p, states := (*census)(t.Program), t.States
 	_, _ = p, states
 	sums, base, identity := t.Sums, t.Base, *new(tandemcensusMessage)
@@ -1462,7 +1509,7 @@ func tandemcensusApply(t *abi.Task) {
 		at := abi.At[tandemcensusMessage](sums, v-base)
 		sum := *at
 		*at = identity
-		if sum != identity && p.Apply(abi.Vertex{}, abi.At[tandemcensusState](states, v), sum) {
+		if sum != identity && apply(p, abi.Vertex{}, abi.At[tandemcensusState](states, v), sum) {
 			t.Found = append(t.Found, v)
 		}
 	}
