@@ -235,3 +235,29 @@ func TestASearchPullsWhereThatSavesArcs(t *testing.T) {
 		t.Errorf("push looked at %d arcs of %d, pull at %d and auto at %d", push, 2*g.Info().Edges, pull, auto)
 	}
 }
+
+// The specialised kernel chooses its type of distance by the weights, and leaves some to the program.
+func TestSSSPOnAwkwardWeights(t *testing.T) {
+	for name, weights := range map[string][]float64{
+		"all zero":         {0},
+		"halves":           {0.5, 1.5, 4},
+		"past 32 bits":     {1 << 30, 3 << 29},
+		"past float32":     {1<<24 + 1, 1},
+		"one far heavier":  {1, 2, 3, 1, 2, 3, 1, 2, 3, 1e12},
+		"infinite":         {1, 2, math.Inf(1)},
+		"overflowing":      {math.MaxFloat64 / 2, math.MaxFloat64},
+		"smaller than any": {5e-324, 1e-320},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cases := graphtest.Cases()
+			c := cases[slices.IndexFunc(cases, func(c graphtest.Case) bool { return c.Name == "grid-weighted" })]
+			for i := range c.Edges {
+				c.Edges[i].Weight = weights[i*7919%len(weights)]
+			}
+			g := open(t, c, graphtest.Tiny)
+			for _, parents := range []bool{false, true} {
+				checkSSSP(2, tandem.Out, parents)(t, g, tandem.Options{Threads: 3})
+			}
+		})
+	}
+}

@@ -49,10 +49,7 @@ func Betweenness(ctx context.Context, g *tandem.Graph, p BetweennessParams, o ta
 		}
 	}
 	states, err := vertex.Solve(ctx, g, &brandesDriver{Sources: from}, o)
-	if err != nil {
-		return nil, err
-	}
-	return present(g, "betweenness", states, func(s brandes) float64 { return s.Score * scale }, floatColumn("betweenness")), nil
+	return present(g, "betweenness", states, err, func(s brandes) float64 { return s.Score * scale }, floatColumn("betweenness"))
 }
 
 // betweennessSources returns the sources, and the factor for what their paths add up to.

@@ -38,17 +38,11 @@ func BFS(ctx context.Context, g *tandem.Graph, p BFSParams, o tandem.Options) (*
 	depth := tandem.IntColumn("depth", func(h Hop) (int64, bool) { return int64(h.Depth), h.Depth >= 0 })
 	if !p.Parents {
 		levels, err := vertex.Solve(ctx, g, &levelSearch{search: search}, o)
-		if err != nil {
-			return nil, err
-		}
-		return present(g, "bfs", levels, func(level uint32) Hop { return Hop{Depth: int(level) - 1} }, depth), nil
+		return present(g, "bfs", levels, err, func(level uint32) Hop { return Hop{Depth: int(level) - 1} }, depth)
 	}
 	tree, err := vertex.Solve(ctx, g, &treeSearch{search: search}, o)
-	if err != nil {
-		return nil, err
-	}
 	parent := tandem.VertexColumn("parent", func(h Hop) (tandem.Vertex, bool) { return h.Parent, h.Depth >= 0 })
-	return present(g, "bfs", tree, func(n node) Hop { return Hop{int(n.Level) - 1, n.Parent} }, depth, parent), nil
+	return present(g, "bfs", tree, err, func(n node) Hop { return Hop{int(n.Level) - 1, n.Parent} }, depth, parent)
 }
 
 // search says where a traversal starts and which way it goes.

@@ -76,13 +76,16 @@ func checkWeights(g *tandem.Graph, algorithm string) error {
 	return nil
 }
 
-// present returns the result of an algorithm from the final states of its programs.
+// present returns the result of an algorithm from the final states of its programs, or their error.
 func present[S, T any](
-	g *tandem.Graph, algorithm string, states *tandem.Result[S], value func(S) T, columns ...tandem.Column[T],
-) *tandem.Result[T] {
+	g *tandem.Graph, algorithm string, states *tandem.Result[S], err error, value func(S) T, columns ...tandem.Column[T],
+) (*tandem.Result[T], error) {
+	if err != nil {
+		return nil, err
+	}
 	report := states.Report
 	report.Algorithm = algorithm
-	return tandem.NewResult(g, report, func(v tandem.Vertex) T { return value(states.At(v)) }, columns...)
+	return tandem.NewResult(g, report, func(v tandem.Vertex) T { return value(states.At(v)) }, columns...), nil
 }
 
 func itself[T any](x T) T { return x }

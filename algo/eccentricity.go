@@ -51,7 +51,7 @@ func Eccentricity(ctx context.Context, g *tandem.Graph, p EccentricityParams, o 
 		}
 	}
 	states.Report.Figures = map[string]float64{"diameter": float64(diameter), "radius": float64(radius)}
-	return present(g, "eccentricity", states, func(s sighting) int { return int(s.Farthest) }, intColumn[int]("eccentricity")), nil
+	return present(g, "eccentricity", states, nil, func(s sighting) int { return int(s.Farthest) }, intColumn[int]("eccentricity"))
 }
 
 const searchesAtOnce = 64

@@ -15,10 +15,7 @@ import (
 // Graph Algorithms using Work-efficient Bucketing".
 func KCore(ctx context.Context, g *tandem.Graph, o tandem.Options) (*tandem.Result[int], error) {
 	cores, err := vertex.Solve(ctx, g, &coreDriver{}, o)
-	if err != nil {
-		return nil, err
-	}
-	return present(g, "kcore", cores, func(core uint32) int { return int(core) }, intColumn[int]("core")), nil
+	return present(g, "kcore", cores, err, func(core uint32) int { return int(core) }, intColumn[int]("core"))
 }
 
 type coreDriver struct{ Peel peel }

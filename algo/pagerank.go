@@ -59,10 +59,7 @@ func plainPageRank[F float32 | float64](
 	ctx context.Context, g *tandem.Graph, w walk, o tandem.Options, column tandem.Column[float64],
 ) (*tandem.Result[float64], error) {
 	ranks, err := vertex.Solve(ctx, g, &rankDriver[F]{walk: w}, o)
-	if err != nil {
-		return nil, err
-	}
-	return present(g, "pagerank", ranks, func(rank F) float64 { return float64(rank) }, column), nil
+	return present(g, "pagerank", ranks, err, func(rank F) float64 { return float64(rank) }, column)
 }
 
 // walk is the part of the driver that does not depend on how ranks are kept.

@@ -24,10 +24,7 @@ func weightedPageRank(
 			"read the edges with --duplicates sum, or say --duplicates min or max", core.DuplicatesMerged)
 	}
 	ranks, err := vertex.Solve(ctx, g, &weightedDriver{walk: w}, o)
-	if err != nil {
-		return nil, err
-	}
-	return present(g, "pagerank", ranks, func(s weighted) float64 { return s.Rank }, column), nil
+	return present(g, "pagerank", ranks, err, func(s weighted) float64 { return s.Rank }, column)
 }
 
 // weighted is a vertex's rank and the summed weights of the edges that leave it.

@@ -41,29 +41,42 @@ func SSSP(ctx context.Context, g *tandem.Graph, p SSSPParams, o tandem.Options) 
 	if err := checkWeights(g, "sssp"); err != nil {
 		return nil, err
 	}
-	search, relax := search{Sources: from, Direction: p.Direction}, relax{PerBucket: 1 / bucketWidth(g)}
 	reached := func(r Route) bool { return !math.IsInf(r.Distance, 1) }
-	distance := tandem.FloatColumn("distance", func(r Route) (float64, bool) { return r.Distance, reached(r) })
-	if !p.Parents {
-		distances, err := vertex.Solve(ctx, g, &distanceDriver{search, relax}, o)
-		if err != nil {
-			return nil, err
-		}
-		return present(g, "sssp", distances, func(d float64) Route { return Route{Distance: d} }, distance), nil
+	columns := []tandem.Column[Route]{
+		tandem.FloatColumn("distance", func(r Route) (float64, bool) { return r.Distance, reached(r) }),
 	}
-	routes, err := vertex.Solve(ctx, g, &routeDriver{search: search, Relax: relaxRoute{relax}}, o)
-	if err != nil {
-		return nil, err
+	if p.Parents {
+		columns = append(columns, tandem.VertexColumn("parent", func(r Route) (tandem.Vertex, bool) { return r.Parent, reached(r) }))
 	}
-	parent := tandem.VertexColumn("parent", func(r Route) (tandem.Vertex, bool) { return r.Parent, reached(r) })
-	return present(g, "sssp", routes, itself, distance, parent), nil
+	if !g.Info().Weighted {
+		hops, err := BFS(ctx, g, BFSParams(p), o)
+		return present(g, "sssp", hops, err, Hop.route, columns...)
+	}
+	search, width := search{Sources: from, Direction: p.Direction}, bucketWidth(g)
+	relax := relax{PerBucket: 1 / width}
+	switch {
+	case p.Parents:
+		routes, err := vertex.Solve(ctx, g, &routeDriver{search: search, Relax: relaxRoute{relax}}, o)
+		return present(g, "sssp", routes, err, itself, columns...)
+	case worthSteppingInPlace(g, width, o):
+		return stepInPlace(ctx, g, search, width, o, columns...)
+	}
+	distances, err := vertex.Solve(ctx, g, &distanceDriver{search, relax}, o)
+	return present(g, "sssp", distances, err, func(d float64) Route { return Route{Distance: d} }, columns...)
+}
+
+func (h Hop) route() Route {
+	if h.Depth < 0 {
+		return Route{Distance: math.Inf(1)}
+	}
+	return Route{float64(h.Depth), h.Parent}
 }
 
 // bucketWidth weighs the relaxations that a wide bucket repeats against the supersteps that narrow
 // ones take. The more edges a vertex has, the lighter the ones that shortest paths use.
 func bucketWidth(g *tandem.Graph) float64 {
 	core := launch.Core(g)
-	if !core.Weighted || core.MeanWeight < 1e-300 {
+	if core.MeanWeight < 1e-300 {
 		return 1
 	}
 	degree := float64(core.Arcs) / float64(core.Linked)

@@ -1195,7 +1195,7 @@ func tandemrootMap(t *abi.Task) {
 	_, _ = p, states
 	if t.List != nil {
 		for _, v := range t.List {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemrootState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v)}, abi.At[tandemrootState](states, v)) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -1204,7 +1204,7 @@ func tandemrootMap(t *abi.Task) {
 	for base := t.Lo; base < t.Hi; base += 64 {
 		var chosen uint64
 		for v, hi := base, min(base+64, t.Hi); v < hi; v++ {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemrootState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v)}, abi.At[tandemrootState](states, v)) {
 				chosen |= 1 << (v & 63)
 			}
 		}
@@ -1277,7 +1277,7 @@ func tandemadoptPush(t *abi.Task) {
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
 		t.Arcs += uint64(to - from)
-		m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemadoptState](states, u))
+		m := p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemadoptState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
 			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
@@ -1317,7 +1317,7 @@ func tandemadoptPull(t *abi.Task) {
 		for rest := reached; rest != 0; rest &= rest - 1 {
 			v := base + abi.Lowest(rest)
 			u := *abi.Elem(t.Heads, v)
-			if p.Apply(abi.Vertex{}, abi.At[tandemadoptState](states, v), p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemadoptState](states, u))) {
+			if p.Apply(abi.Vertex{}, abi.At[tandemadoptState](states, v), p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemadoptState](states, u))) {
 				active |= rest & -rest
 			}
 		}
@@ -1331,7 +1331,7 @@ func tandemadoptPull(t *abi.Task) {
 				if !abi.Has(frontier, u) {
 					continue
 				}
-				m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemadoptState](states, u))
+				m := p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemadoptState](states, u))
 				reached |= rest & -rest
 				if p.Apply(abi.Vertex{}, abi.At[tandemadoptState](states, v), m) {
 					active |= rest & -rest
@@ -1412,7 +1412,7 @@ func tandemfirstSightingMap(t *abi.Task) {
 	_, _ = p, states
 	if t.List != nil {
 		for _, v := range t.List {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstSightingState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstSightingState](states, v)) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -1421,7 +1421,7 @@ func tandemfirstSightingMap(t *abi.Task) {
 	for base := t.Lo; base < t.Hi; base += 64 {
 		var chosen uint64
 		for v, hi := base, min(base+64, t.Hi); v < hi; v++ {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstSightingState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstSightingState](states, v)) {
 				chosen |= 1 << (v & 63)
 			}
 		}
@@ -2935,7 +2935,7 @@ func tandemfirstRouteMap(t *abi.Task) {
 	_, _ = p, states
 	if t.List != nil {
 		for _, v := range t.List {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstRouteState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstRouteState](states, v)) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -2944,7 +2944,7 @@ func tandemfirstRouteMap(t *abi.Task) {
 	for base := t.Lo; base < t.Hi; base += 64 {
 		var chosen uint64
 		for v, hi := base, min(base+64, t.Hi); v < hi; v++ {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstRouteState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstRouteState](states, v)) {
 				chosen |= 1 << (v & 63)
 			}
 		}
@@ -3243,7 +3243,7 @@ func tandemtracePush(t *abi.Task) {
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
 		t.Arcs += uint64(to - from)
-		m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemtraceState](states, u))
+		m := p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemtraceState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
 			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
@@ -3287,7 +3287,7 @@ func tandemtracePull(t *abi.Task) {
 				if !abi.Has(frontier, u) {
 					continue
 				}
-				m := p.Gather(p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemtraceState](states, u)), t.Rows.Weight(i))
+				m := p.Gather(p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemtraceState](states, u)), t.Rows.Weight(i))
 				if !p.Improves(abi.At[tandemtraceState](states, v), m) {
 					continue
 				}
@@ -3350,7 +3350,7 @@ func tandemfindHubMap(t *abi.Task) {
 	_, _ = p, states
 	if t.List != nil {
 		for _, v := range t.List {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemfindHubState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemfindHubState](states, v)) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -3359,7 +3359,7 @@ func tandemfindHubMap(t *abi.Task) {
 	for base := t.Lo; base < t.Hi; base += 64 {
 		var chosen uint64
 		for v, hi := base, min(base+64, t.Hi); v < hi; v++ {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemfindHubState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v)}, abi.At[tandemfindHubState](states, v)) {
 				chosen |= 1 << (v & 63)
 			}
 		}
@@ -3446,7 +3446,7 @@ func tandemfloodPush(t *abi.Task) {
 				i-- // another thread changed the word, so look again
 				continue
 			}
-			if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemfloodState](states, v), m) {
+			if p.Apply(abi.Vertex{Index: t.Index(v)}, abi.At[tandemfloodState](states, v), m) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -3472,7 +3472,7 @@ func tandemfloodPull(t *abi.Task) {
 		for rest := reached; rest != 0; rest &= rest - 1 {
 			v := base + abi.Lowest(rest)
 			u := *abi.Elem(t.Heads, v)
-			if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemfloodState](states, v), p.Send(abi.Vertex{}, abi.At[tandemfloodState](states, u))) {
+			if p.Apply(abi.Vertex{Index: t.Index(v)}, abi.At[tandemfloodState](states, v), p.Send(abi.Vertex{}, abi.At[tandemfloodState](states, u))) {
 				active |= rest & -rest
 			}
 		}
@@ -3488,7 +3488,7 @@ func tandemfloodPull(t *abi.Task) {
 				}
 				m := p.Send(abi.Vertex{}, abi.At[tandemfloodState](states, u))
 				reached |= rest & -rest
-				if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemfloodState](states, v), m) {
+				if p.Apply(abi.Vertex{Index: t.Index(v)}, abi.At[tandemfloodState](states, v), m) {
 					active |= rest & -rest
 				}
 				i++
@@ -3547,7 +3547,7 @@ func tandemfirstLabelMap(t *abi.Task) {
 	_, _ = p, states
 	if t.List != nil {
 		for _, v := range t.List {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstLabelState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstLabelState](states, v)) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -3556,7 +3556,7 @@ func tandemfirstLabelMap(t *abi.Task) {
 	for base := t.Lo; base < t.Hi; base += 64 {
 		var chosen uint64
 		for v, hi := base, min(base+64, t.Hi); v < hi; v++ {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstLabelState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemfirstLabelState](states, v)) {
 				chosen |= 1 << (v & 63)
 			}
 		}

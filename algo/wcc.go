@@ -21,10 +21,7 @@ func WCC(ctx context.Context, g *tandem.Graph, o tandem.Options) (*tandem.Result
 		return labelled(ctx, g, o, "wcc", "component", &special.Components{})
 	}
 	labels, err := vertex.Solve(ctx, g, &componentDriver{}, o)
-	if err != nil {
-		return nil, err
-	}
-	return present(g, "wcc", labels, itself, vertexColumn("component")), nil
+	return present(g, "wcc", labels, err, itself, vertexColumn("component"))
 }
 
 type componentDriver struct {

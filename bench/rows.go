@@ -37,9 +37,9 @@ var kcoreScript string
 
 var rows = []row{
 	{key: "pagerank", title: "PageRank iteration, single", variants: gapPageRank,
-		tandem: "pagerank --iterations 10 --precision single", trials: 1, rounds: 10},
+		tandem: "pagerank --iterations 10 --precision single", trials: 3, rounds: 10},
 	{key: "pagerank-double", title: "PageRank iteration, double", variants: gapPageRank,
-		tandem: "pagerank --iterations 10", trials: 1, rounds: 10},
+		tandem: "pagerank --iterations 10", trials: 3, rounds: 10},
 	{key: "bfs", title: "BFS", variants: gap("bfs -r SOURCE"), tandem: "bfs --source SOURCE", trials: 5},
 	{key: "bfs-parents", title: "BFS with parents", variants: gap("bfs -r SOURCE"),
 		tandem: "bfs --parents --source SOURCE", trials: 5},

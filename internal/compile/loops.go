@@ -41,7 +41,7 @@ func (l loops) SendsAhead() bool { return l.All && !l.Traits.Has(abi.SendReadsPa
 func (l loops) Vertex(method, v string) string {
 	var fields []string
 	for _, field := range [][2]string{
-		{"Index", "abi.Index(*abi.Elem(t.Indexes, " + v + "))"},
+		{"Index", "t.Index(" + v + ")"},
 		{"Degree", "*abi.Elem(t.Degrees, " + v + ")"},
 		{"InDegree", "*abi.Elem(t.InDegrees, " + v + ")"},
 		{"Source", "abi.Has(t.Sources, " + v + ")"},

@@ -42,7 +42,7 @@ func (l *layouts) tiles(ctx context.Context, d graph.Direction) (*graph.Tiles, e
 // describeVertices gives a task the arrays that the program's abi.Vertex is filled from.
 func (l *layouts) describeVertices(ctx context.Context, call *step.Call, task *abi.Task) (err error) {
 	traits := call.Program.Traits
-	if traits.Has(abi.ReadsIndex) {
+	if g := l.setup.Graph; traits.Has(abi.ReadsIndex) && (g.ByDegree || g.Linked < g.Vertices) {
 		if l.order == nil {
 			if _, err := prepared(l, &l.order, func() (*graph.Order, error) { return l.setup.Graph.Order(ctx) }); err != nil {
 				return err

@@ -82,11 +82,11 @@ func (s *steering) pullPays(ctx context.Context, lead step.Processor, call *step
 	case traits.Has(abi.Improves):
 		gain = improvingGain
 	}
-	// Counting the frontier's arcs is left out where its size already decides.
+	// Counting the frontier's arcs is left out where its size decides, or degrees are much alike.
 	arcs, err := active*(total/linked+1), error(nil)
 	stay := gain == searchGain && s.pulled && (active >= s.lastActive || active > linked/searchStay)
 	worth := (open + visits) / gain
-	if !stay && active*longest > worth {
+	if !stay && g.ByDegree && active*longest > worth {
 		arcs, err = lead.FrontierArcs(ctx, call.Direction)
 	}
 	if settles {

@@ -88,7 +88,7 @@ func tandemseedMap(t *abi.Task) {
 	_, _ = p, states
 	if t.List != nil {
 		for _, v := range t.List {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v), InDegree: *abi.Elem(t.InDegrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemseedState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v), InDegree: *abi.Elem(t.InDegrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemseedState](states, v)) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -97,7 +97,7 @@ func tandemseedMap(t *abi.Task) {
 	for base := t.Lo; base < t.Hi; base += 64 {
 		var chosen uint64
 		for v, hi := base, min(base+64, t.Hi); v < hi; v++ {
-			if p.Map(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v)), Degree: *abi.Elem(t.Degrees, v), InDegree: *abi.Elem(t.InDegrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemseedState](states, v)) {
+			if p.Map(abi.Vertex{Index: t.Index(v), Degree: *abi.Elem(t.Degrees, v), InDegree: *abi.Elem(t.InDegrees, v), Source: abi.Has(t.Sources, v)}, abi.At[tandemseedState](states, v)) {
 				chosen |= 1 << (v & 63)
 			}
 		}
@@ -478,7 +478,7 @@ func tandemreachPush(t *abi.Task) {
 				i-- // another thread changed the word, so look again
 				continue
 			}
-			if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemreachState](states, v), m) {
+			if p.Apply(abi.Vertex{Index: t.Index(v)}, abi.At[tandemreachState](states, v), m) {
 				t.Found = append(t.Found, v)
 			}
 		}
@@ -504,7 +504,7 @@ func tandemreachPull(t *abi.Task) {
 		for rest := reached; rest != 0; rest &= rest - 1 {
 			v := base + abi.Lowest(rest)
 			u := *abi.Elem(t.Heads, v)
-			if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemreachState](states, v), p.Send(abi.Vertex{}, abi.At[tandemreachState](states, u))) {
+			if p.Apply(abi.Vertex{Index: t.Index(v)}, abi.At[tandemreachState](states, v), p.Send(abi.Vertex{}, abi.At[tandemreachState](states, u))) {
 				active |= rest & -rest
 			}
 		}
@@ -520,7 +520,7 @@ func tandemreachPull(t *abi.Task) {
 				}
 				m := p.Send(abi.Vertex{}, abi.At[tandemreachState](states, u))
 				reached |= rest & -rest
-				if p.Apply(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, v))}, abi.At[tandemreachState](states, v), m) {
+				if p.Apply(abi.Vertex{Index: t.Index(v)}, abi.At[tandemreachState](states, v), m) {
 					active |= rest & -rest
 				}
 				i++
@@ -601,7 +601,7 @@ func tandemtracePush(t *abi.Task) {
 	for _, u := range t.List {
 		from, to := t.Rows.Row(u)
 		t.Arcs += uint64(to - from)
-		m := p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemtraceState](states, u))
+		m := p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemtraceState](states, u))
 		for i := from; i < to; i++ {
 			v := *abi.Elem(ends, i)
 			word, bit := abi.Elem(closed, v>>6), uint64(1)<<(v&63)
@@ -645,7 +645,7 @@ func tandemtracePull(t *abi.Task) {
 				if !abi.Has(frontier, u) {
 					continue
 				}
-				m := p.Gather(p.Send(abi.Vertex{Index: abi.Index(*abi.Elem(t.Indexes, u))}, abi.At[tandemtraceState](states, u)), t.Rows.Weight(i))
+				m := p.Gather(p.Send(abi.Vertex{Index: t.Index(u)}, abi.At[tandemtraceState](states, u)), t.Rows.Weight(i))
 				if !p.Improves(abi.At[tandemtraceState](states, v), m) {
 					continue
 				}

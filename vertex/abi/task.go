@@ -48,7 +48,7 @@ type Task struct {
 	List   []uint32
 
 	// What Vertex is filled from: arrays by vertex, and a bitmap. The engine sets those that
-	// the program's traits ask for.
+	// the program's traits ask for, but leaves Indexes nil where numbers are indexes.
 	Indexes, Degrees, InDegrees []uint32
 	Sources                     []uint64
 
@@ -68,6 +68,14 @@ type Task struct {
 	Count uint64
 	// Arcs grows by the arcs that Push and Pull look at.
 	Arcs uint64
+}
+
+// Index returns the index of vertex v.
+func (t *Task) Index(v uint32) Index {
+	if t.Indexes == nil {
+		return Index(v)
+	}
+	return Index(*Elem(t.Indexes, v))
 }
 
 // Rows is a window on adjacency lists. The row of v is arcs [Offsets[v], Offsets[v+1]), of which
