@@ -80,7 +80,7 @@ func bucketWidth(g *tandem.Graph) float64 {
 		return 1
 	}
 	degree := float64(core.Arcs) / float64(core.Linked)
-	return max(core.MinWeight, core.MeanWeight*min(32/(degree*degree), 4))
+	return max(core.MinWeight, core.MeanWeight*min(20/(degree*degree), 4))
 }
 
 type distanceDriver struct {
