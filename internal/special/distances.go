@@ -118,7 +118,9 @@ func (k *stepping[D, W]) trial(r *Run) func(uint32) float64 {
 		k.distances[source], k.frontier = 0, append(k.frontier, waiting[D]{vertex: source})
 	}
 	size := 0
-	work := func(worker, i int) { k.work(r, k.steppers[worker], k.frontier[i*size:min(len(k.frontier), (i+1)*size)]) }
+	work := func(worker, i int) {
+		k.work(r, k.steppers[worker], k.frontier[i*size:min(len(k.frontier), (i+1)*size)])
+	}
 	for ; len(k.frontier) > 0 && r.ok(); k.gather() {
 		size = min(relaxBatch, len(k.frontier)/(2*len(k.steppers))+1)
 		r.supersteps++
