@@ -18,6 +18,10 @@ var endNames = [][2]string{
 var (
 	weightNames = []string{"weight", "cost", "distance", "length", "count", "weights"}
 	timeWords   = []string{"t", "ts", "at", "when", "since", "until", "year", "month", "week", "day", "hour", "epoch", "created", "updated"}
+	// rowNames are those of a column that numbers the rows.
+	rowNames = []string{"id", "index", "idx", "row", "rowid", "rowname", "no", "nr", "level0", "edge", "edgeid"}
+	// notTimes removes the words that hold "time" or "date" by chance.
+	notTimes = strings.NewReplacer("timestamp", "stamp", "times", "", "sentiment", "", "centimet", "", "candidate", "", "validate", "", "mandate", "")
 )
 
 // plainName returns a column's name in lower case, without punctuation, a unit in brackets or
@@ -79,12 +83,26 @@ func findName(names []string, name string) int {
 	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(strings.TrimSpace(n), name) })
 }
 
+// wordsOf splits from_ip and fromIP alike, and returns the words in lower case.
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsLower(previous) && unicode.IsUpper(r) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
 func namedLikeTime(name string) bool {
-	lower := strings.ToLower(name)
-	words := strings.FieldsFunc(lower, func(r rune) bool { return !unicode.IsLetter(r) })
-	return strings.Contains(strings.ReplaceAll(lower, "times", ""), "time") && !strings.Contains(lower, "sentiment") ||
-		strings.Contains(lower, "stamp") || strings.Contains(lower, "date") || strings.HasSuffix(name, "At") ||
-		slices.ContainsFunc(words, func(word string) bool { return slices.Contains(timeWords, word) })
+	return slices.ContainsFunc(wordsOf(name), func(word string) bool {
+		rest := notTimes.Replace(word)
+		return slices.Contains(timeWords, word) ||
+			strings.Contains(rest, "time") || strings.Contains(rest, "stamp") || strings.Contains(rest, "date")
+	})
 }
 
 // namedColumns returns those of --columns that are not positions.
@@ -192,7 +210,7 @@ func (t table) inferColumns(r *Reading) roles {
 		if len(t.used) >= 2 {
 			c.source, c.target = t.used[0], t.used[1]
 		}
-		if t.names != nil && (len(t.used) > 3 || c.contradicts(plain)) {
+		if t.names != nil && (len(t.used) > 3 || c.contradicts(t.names) || len(t.used) == 3 && t.describesRows(c)) {
 			r.warn("%s: the ids were taken from the first two columns, %s and %s; --columns chooses others",
 				t.name, t.column(c.source).label(), t.column(c.target).label())
 		}
@@ -217,15 +235,33 @@ func (t table) inferColumns(r *Reading) roles {
 	return c
 }
 
-// contradicts reports whether a column has a known name that does not suit its role.
-func (c roles) contradicts(plain []string) bool {
-	for i, name := range plain {
-		if slices.Contains(weightNames, name) && (i == c.source || i == c.target) ||
-			slices.ContainsFunc(endNames, func(pair [2]string) bool {
-				return name == pair[0] && i != c.source || name == pair[1] && i != c.target
-			}) {
+// contradicts reports whether a column has a known name that does not suit its role, or starts or
+// ends with one, as to_address does.
+func (c roles) contradicts(names []string) bool {
+	for i, name := range names {
+		forms := []string{plainName(name)}
+		if slices.Contains(weightNames, forms[0]) && (i == c.source || i == c.target) {
+			return true
+		}
+		if words := wordsOf(name); len(words) > 1 {
+			forms = append(forms, words[0], words[len(words)-1])
+		}
+		if slices.ContainsFunc(endNames, func(pair [2]string) bool {
+			return slices.Contains(forms, pair[0]) && i != c.source || slices.Contains(forms, pair[1]) && i != c.target
+		}) {
 			return true
 		}
 	}
 	return false
+}
+
+// describesRows reports whether the source is named like the number or the time of a row, in a table
+// whose third column could be an id. X is what R calls an index that it has read back.
+func (t table) describesRows(c roles) bool {
+	source, target := t.column(c.source).Name, t.column(c.target).Name
+	if slices.Contains(weightNames, plainName(t.column(t.used[2]).Name)) {
+		return false
+	}
+	return slices.Contains(rowNames, plainName(source)) || source == "X" && target != "Y" ||
+		namedLikeTime(source) && !namedLikeTime(target)
 }

@@ -72,15 +72,15 @@ func (s settings) findHeader(d dialect, rows []row, sure bool) (header, first in
 	return header, first
 }
 
-// isHeader reports whether a row has text where the rows below have numbers, or is the header that
-// pandas writes for columns without names. A row that does not fit the table needs numbers as ids below it.
+// isHeader reports whether a row has text where the rows below have numbers, or is a data frame's
+// header. A row that does not fit the table needs numbers as ids below it.
 func isHeader(r row, below []row, fits bool) bool {
-	if fits && r.cells[0] == "" && len(r.cells) > 2 && len(below) > 0 && below[0].cell(0) != "" && counts(r.cells[1:]) {
-		return true
-	}
 	below = slices.DeleteFunc(slices.Clone(below[:min(len(below), guessRows)]), r.equals)
 	if len(below) == 0 {
 		return false
+	}
+	if fits && headsFrame(r, below) {
+		return true
 	}
 	shift := 0
 	if fits && r.quoted && len(below[0].cells) == len(r.cells)+1 {
@@ -106,6 +106,21 @@ func isHeader(r row, below []row, fits bool) bool {
 			return cell != "" && !isNumber(cell) && (cell == b.cell(0) || cell == b.cell(1))
 		})
 	})
+}
+
+// headsFrame reports whether a row names every column but the index that pandas or R writes first.
+func headsFrame(r row, below []row) bool {
+	names := r.cells[slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }):]
+	indexed := len(names) < len(r.cells)
+	if indexed && below[0].cell(0) != "" && counts(names) {
+		return true
+	}
+	for i, name := range r.cells {
+		if name != "" && (isNumber(name) || slices.ContainsFunc(below, func(b row) bool { return b.cell(i) == name })) {
+			return false
+		}
+	}
+	return allIntegers(below, 0) && (indexed || hasRowNames(r, below))
 }
 
 // holdsNumbers reports whether a column starts with a number, and has few words if any.

@@ -2,11 +2,8 @@ package format
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/tandemgraph/tandem/internal/ids"
 )
 
 // A layout is how the rows of an edge list are read.
@@ -88,6 +85,9 @@ func (s settings) inferLayout(src *source, text []byte, delimiter byte, sure boo
 	if y.roles, err = s.chooseColumns(t, r); err != nil {
 		return nil, nil, err
 	}
+	if s.columns == nil && isMatrix(t, rows) {
+		r.warn("%s looks like an adjacency matrix, but each row was read as one edge; list the edges, or pass --columns if it is such a list", src.name)
+	}
 	y.fewest, y.most = max(y.source, y.target)+1, max(t.width, 2)
 	switch {
 	case s.columns != nil && t.names == nil:
@@ -98,7 +98,7 @@ func (s settings) inferLayout(src *source, text []byte, delimiter byte, sure boo
 	if !s.Directed && !s.Undirected {
 		y.kind = findKind(t.names, rows)
 	}
-	return y, rows, s.doubt(src, y, rows, r)
+	return y, rows, s.doubt(src, y, titles, rows, r)
 }
 
 func (y *layout) describeHeader(src *source, text []byte, titles []row, r *Reading) {
@@ -140,11 +140,17 @@ func (t *table) measure(rows []row) {
 	for i := range t.width {
 		name := t.column(i).Name
 		filled := slices.ContainsFunc(rows, func(r row) bool { return r.cell(i) != "" })
-		index := t.names != nil && len(t.used) == 0 && (name == "" || name == "#" || strings.HasPrefix(name, "Unnamed: "))
+		index := t.names != nil && len(t.used) == 0 && namesIndex(name)
 		if !index && (filled || name != "") {
 			t.used = append(t.used, i)
 		}
 	}
+}
+
+// namesIndex reports whether a first column of this name only numbers the rows. pandas and readr
+// make up the last two when they read one back.
+func namesIndex(name string) bool {
+	return name == "" || name == "#" || strings.HasPrefix(name, "Unnamed: ") || name == "...1"
 }
 
 // findKind returns the column in which Gephi says whether an edge is directed, or -1.
@@ -167,34 +173,4 @@ func parseKind(field []byte) (mutual, known bool) {
 		return true, true
 	}
 	return false, len(field) == 0 || bytes.EqualFold(field, []byte("directed"))
-}
-
-// doubt refuses or warns of what could be misread.
-func (s settings) doubt(src *source, y *layout, rows []row, r *Reading) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	every := func(holds func(r row) bool) bool {
-		return !slices.ContainsFunc(rows, func(r row) bool { return !holds(r) })
-	}
-	first := rows[0]
-	source, target := first.cell(y.source), first.cell(y.target)
-	if s.columns == nil && !r.Header && target != "" && strings.Trim(target, "-<>=,;|:→") == "" &&
-		every(func(r row) bool { return r.cell(y.target) == target && r.width() > y.target+1 }) {
-		return fmt.Errorf("the second field is %s in every row; pass --columns %d,%d", show(target), y.source+1, y.target+2)
-	}
-	if every(func(r row) bool {
-		id := r.cell(y.source)
-		return len(id) > 1 && (id[0] == '(' && !strings.Contains(id, ")") || id[0] == '\'' && id[len(id)-1] == '\'')
-	}) {
-		r.warn("%s: brackets and single quotes are part of the ids, as in %s", src.name, show(source))
-	}
-	if r.Header || s.NoHeader || ids.IsInteger([]byte(source)) && allIntegers(rows[:1], y.target) && numeric(rows, y.source) {
-		return nil
-	}
-	if extension := src.extension(); extension == ".csv" || extension == ".tsv" || allIntegers(rows[1:], y.source, y.target) {
-		r.warn("%s: the first row (%s) was read as an edge; pass --header if it names the columns, or --no-header if not",
-			src.name, listNames([]string{source, target}))
-	}
-	return nil
 }

@@ -52,23 +52,46 @@ func (l *loader) vertexLayout(s *source) (d dialect, column int) {
 	if len(rows) == 0 || l.NoHeader || s.extension() == ".v" {
 		return d, 0
 	}
-	names := plainNames(rows[0].cells)
-	column = slices.IndexFunc(rows[0].cells, func(name string) bool {
-		return strings.HasSuffix(name, ":ID") || strings.Contains(name, ":ID(")
-	})
-	for _, name := range vertexNames {
-		if column < 0 {
-			column = slices.Index(names, name)
+	header, column := findVertexHeader(rows)
+	if header < 0 {
+		if extension := s.extension(); (extension == ".csv" || extension == ".tsv") && !isNumber(rows[0].cells[0]) {
+			l.reading.warn("%s: the first row (%s) was read as a vertex; if it is a header, call the column id", s.name, show(rows[0].cells[0]))
 		}
+		return d, 0
 	}
-	if column < 0 {
-		if column = 0; isNumber(rows[0].cells[0]) || !allIntegers(rows[1:], 0) {
-			return d, 0
-		}
+	l.reading.note("%s has the header %s", printable(filepath.Base(s.path)), show(rows[header].cells[column]))
+	if hasRowNames(rows[header], rows[header+1:]) {
+		column++
 	}
-	l.reading.note("%s has the header %s", printable(filepath.Base(s.path)), show(rows[0].cells[column]))
-	s.skip(rows[0].end)
+	s.skip(rows[header].end)
 	return dialect{delimiter: d.delimiter}, column
+}
+
+// findVertexHeader returns the row that is the header of a list, or -1, and its cell that names the ids.
+func findVertexHeader(rows []row) (header, column int) {
+	for i, r := range rows[:min(len(rows), maxTitles+1)] {
+		column = slices.IndexFunc(r.cells, func(name string) bool {
+			return strings.HasSuffix(name, ":ID") || strings.Contains(name, ":ID(")
+		})
+		names := plainNames(r.cells)
+		for _, name := range vertexNames {
+			if column < 0 {
+				column = slices.Index(names, name)
+			}
+		}
+		// A later row may be a vertex that is called so, unless the rows above are unlike the list.
+		if column >= 0 && (i == 0 || r.filled() > rows[i-1].filled() || !isNumber(rows[i-1].cells[0]) && allIntegers(rows[i+1:], column)) {
+			return i, column
+		}
+	}
+	first := rows[0]
+	if column = slices.IndexFunc(first.cells, func(name string) bool { return !namesIndex(name) }); column > 0 && allIntegers(rows[1:], 0) {
+		return 0, column
+	}
+	if !isNumber(first.cells[0]) && allIntegers(rows[1:], 0) {
+		return 0, 0
+	}
+	return -1, 0
 }
 
 // vertexDelimiter returns the delimiter that splits every row alike, or one that splits none, so that
@@ -79,7 +102,7 @@ func (l *loader) vertexDelimiter(s *source) byte {
 		width, share := usualWidth(rows)
 		table := delimiter == '\t' || l.reading.Delimiter == string(rune(delimiter)) ||
 			delimiter != ' ' && (s.extension() == ".csv" || len(rows) > 0 && slices.Contains(vertexNames, plainName(rows[0].cells[0])))
-		if width > 1 && table && (share == 1 || s.extension() == ".csv") ||
+		if width > 1 && hasRowNames(rows[0], rows[1:]) || width > 1 && table && (share == 1 || s.extension() == ".csv") ||
 			delimiter == ' ' && (l.reading.Delimiter == " " || allIntegers(rows, 0)) {
 			return delimiter
 		}
