@@ -70,7 +70,7 @@ func sssp() algorithm {
 weights each edge counts 1. Negative and NaN weights are refused.`,
 		example: "  tandem sssp flights.csv --columns origin,destination,miles --source JFK --parents",
 		source:  "the `ID` of a vertex to start from", needsSource: true, smallestFirst: true,
-		weights: func() bool { return true },
+		usesWeights: true,
 		flags: func(f *pflag.FlagSet) {
 			directionFlag(f, &p.Direction)
 			f.BoolVar(&p.Parents, "parents", false, parentsHelp)
@@ -93,7 +93,7 @@ there, and what they cannot reach gets 0.`,
   tandem pagerank payments.csv --weighted --duplicates sum --source ann -o rank.parquet`,
 		source:    "the `ID` of a vertex to restart at",
 		conflicts: [][2]string{{"iterations", "tolerance"}, {"iterations", "max-iterations"}},
-		weights:   func() bool { return p.Weighted },
+		weighted:  &p.Weighted,
 		converges: func() bool { return p.Iterations == nil },
 		flags: func(f *pflag.FlagSet) {
 			f.Var(number(&p.Damping, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 }),
@@ -125,7 +125,7 @@ search from every vertex, so on a large graph use --samples.`,
 		example:   "  tandem betweenness follows.csv --samples 256 --top 10",
 		source:    "count only the paths from this `ID`",
 		conflicts: [][2]string{{"samples", "source"}, {"samples", "sources"}},
-		weights:   func() bool { return p.Weighted },
+		weighted:  &p.Weighted,
 		flags: func(f *pflag.FlagSet) {
 			f.Var(atLeast(&p.Samples, 1), "samples", "estimate from `K` random sources")
 			p.Seed = f.Uint64("seed", 1, seedHelp)

@@ -62,7 +62,8 @@ func main() {
 // finish prints a command's error and returns its exit status.
 func finish(c *console, err error) int {
 	c.endProgress()
-	if err == nil {
+	// A reader that closed its pipe has all that it wants.
+	if err == nil || errors.Is(err, syscall.EPIPE) {
 		return 0
 	}
 	c.sayf("tandem: %s", strings.TrimSpace(err.Error()))

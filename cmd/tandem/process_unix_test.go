@@ -86,4 +86,6 @@ func TestClosedPipeIsNoError(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(cmd.Dir, "run.json")); err != nil {
 		t.Error(err)
 	}
+	cmd, stderr = start(t, w, "info", "grid:50")
+	wantExit(t, cmd, stderr, 0, "grid:50\n")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tandemgraph/tandem"
+	"github.com/tandemgraph/tandem/internal/plan"
 	"github.com/tandemgraph/tandem/internal/usage"
 	"github.com/tandemgraph/tandem/internal/write"
 )
@@ -32,9 +33,11 @@ type algorithm struct {
 	instead string
 	// conflicts lists pairs of flags that exclude each other.
 	conflicts [][2]string
-	// weights says whether the run uses weights, and converges whether it stops at a tolerance.
-	// Nil means no.
-	weights, converges func() bool
+	// usesWeights says that every run uses them. Otherwise weighted is the value of --weighted, or nil.
+	usesWeights bool
+	weighted    *bool
+	// converges says whether the run stops at a tolerance. Nil means no.
+	converges func() bool
 
 	flags func(*pflag.FlagSet)
 	run   func(job) (outcome, error)
@@ -77,8 +80,11 @@ type invocation struct {
 	sources idList
 }
 
-// start checks the files that the command names, and opens the graph.
+// start checks the placement and the files that the command names, and opens the graph.
 func (v *invocation) start(ctx context.Context, c *console, name string) (job, error) {
+	if err := (plan.Request{On: v.options.On, Split: v.options.Split, Threads: v.in.Threads}).Check(); err != nil {
+		return job{}, err
+	}
 	if err := v.sources.read(); err != nil {
 		return job{}, err
 	}
@@ -160,19 +166,30 @@ func checkFlags(flags *pflag.FlagSet, conflicts [][2]string) error {
 	return nil
 }
 
+// explainWeights says if the graph has weights that the run does not use, or lacks ones that it would.
+func (a algorithm) explainWeights(c *console, weighted bool) {
+	const none = "the graph has no weights, so each edge counts 1; --columns names a column of them, and --duplicates sum counts repeats"
+	uses := a.usesWeights || a.weighted != nil && *a.weighted
+	switch {
+	case weighted == uses:
+	case a.usesWeights:
+		c.notef("  %s", none)
+	case uses:
+		c.warn(none)
+	case a.weighted != nil:
+		c.notef("  weights left unused (see --weighted)")
+	default:
+		c.notef("  weights left unused")
+	}
+}
+
 func (a algorithm) execute(ctx context.Context, c *console, v *invocation, graph string, perVertex bool) error {
 	j, err := v.start(ctx, c, graph)
 	if err != nil {
 		return err
 	}
 	info := j.graph.Info()
-	if info.Weighted && (a.weights == nil || !a.weights()) {
-		hint := ""
-		if a.weights != nil {
-			hint = " (see --weighted)"
-		}
-		c.notef("  weights left unused%s", hint)
-	}
+	a.explainWeights(c, info.Weighted)
 	chosen := cmp.Or(v.out.Top, v.out.Bottom)
 	if perVertex && chosen == 0 {
 		if err := write.Fits(v.out.Format, int64(info.Vertices)); err != nil {

@@ -31,6 +31,9 @@ func (g *Graph) Write(ctx context.Context, w io.Writer, o write.Options) (err er
 	if err != nil {
 		return err
 	}
+	if odd := g.OddWeight(); odd != "" && write.HasWeights(core, o.Format) && o.Warn != nil {
+		o.Warn(odd + "; it and any like it are written as NaN")
+	}
 	layout, delimited := layouts[o.Format]
 	if table.Kind != ids.Text || !delimited || o.Warn == nil || write.IsTerminal(w) {
 		return write.Edges(ctx, w, core, o)
