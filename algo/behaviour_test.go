@@ -61,6 +61,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{pageRank(weighing(math.Inf(1)), algo.PageRankParams{Weighted: true}), "1e290", false},
 		{pageRank(weighing(1e-320), algo.PageRankParams{Weighted: true}), "1e-290", false},
 		{pageRank(weighing(1, 2), algo.PageRankParams{Weighted: true}), "--duplicates", false},
+		{pageRank(generated(t, "kron:4"), algo.PageRankParams{Weighted: true}), "--duplicates", false},
 		{failure(algo.Betweenness(ctx, g, algo.BetweennessParams{Sources: zero, Samples: 1}, anywhere)), "--samples", true},
 		{placed(tandem.Options{On: []string{"tpu"}}), `"tpu"`, true},
 		{placed(tandem.Options{On: []string{"auto", "cpu"}}), `"auto"`, true},

@@ -39,6 +39,9 @@ type PageRankParams struct {
 // Page, Brin, Motwani and Winograd, "The PageRank Citation Ranking".
 func PageRank(ctx context.Context, g *tandem.Graph, p PageRankParams, o tandem.Options) (*tandem.Result[float64], error) {
 	w, err := newWalk(g, p)
+	if err == nil && p.Weighted {
+		err = checkRankWeights(g)
+	}
 	if err != nil {
 		return nil, err
 	}

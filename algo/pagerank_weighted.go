@@ -3,7 +3,6 @@ package algo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/tandemgraph/tandem"
@@ -16,15 +15,17 @@ import (
 func weightedPageRank(
 	ctx context.Context, g *tandem.Graph, w walk, o tandem.Options, column tandem.Column[float64],
 ) (*tandem.Result[float64], error) {
-	if err := checkWeights(g, "pagerank --weighted"); err != nil {
-		return nil, err
-	}
-	if core := launch.Core(g); core.DuplicatesMerged > 0 && core.Duplicates == "" {
-		return nil, fmt.Errorf("%d repeated edges kept only their least weight, which is wrong for payments or clicks:\n"+
-			"read the edges with --duplicates sum, or say --duplicates min or max", core.DuplicatesMerged)
-	}
 	ranks, err := vertex.Solve(ctx, g, &weightedDriver{walk: w}, o)
 	return present(g, "pagerank", ranks, err, func(s weighted) float64 { return s.Rank }, column)
+}
+
+// checkRankWeights also refuses an unweighted graph whose repeats were not counted.
+func checkRankWeights(g *tandem.Graph) error {
+	if core := launch.Core(g); core.DuplicatesMerged > 0 && core.Duplicates == "" {
+		return errors.New("repeated edges kept only their least weight, which is wrong for payments or clicks:\n" +
+			"read the edges with --duplicates sum, or say --duplicates min or max")
+	}
+	return checkWeights(g, "pagerank --weighted")
 }
 
 // weighted is a vertex's rank and the summed weights of the edges that leave it.

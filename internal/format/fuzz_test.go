@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -82,10 +83,12 @@ func FuzzFolder(f *testing.F) {
 func FuzzPlainRows(f *testing.F) {
 	f.Add("1,2,3\r\n12345678,123456789,0.25\na b,007,1e2\n9223372036854775807,1,-.5\n", uint8(5))
 	f.Add("1 2\nv1 v2\n0 10\n", uint8(0))
+	f.Add("A0 0 00\n0 0\n0", uint8(0))
 	f.Fuzz(func(t *testing.T, rows string, style uint8) {
 		delimiter := []string{" ", ",", "\t", ";"}[style%4]
-		header := []string{"from%[1]sto\n", "from%[1]sto%[1]sweight\n", "from%[1]sto%[1]stime\n"}[style/4%3]
-		plain := fmt.Sprintf(header, delimiter)
+		// A first edge keeps the rows from being taken for titles, which padding may decide.
+		start := []string{"from to\n1 2\n", "from to weight\n1 2 3\n", "from to time\n1 2 3\n"}[style/4%3]
+		plain := strings.ReplaceAll(start, " ", delimiter)
 		padded := plain + " "
 		for _, c := range []byte(rows) {
 			if c == '"' || c == byteOrderMark[0] || c == 0x1a {
@@ -98,7 +101,7 @@ func FuzzPlainRows(f *testing.F) {
 		o := Options{Format: edgesFormat, Delimiter: delimiter, Threads: 1}
 		fast, general := loadText(t, plain, o, 1<<13), loadText(t, padded, o, 1<<13)
 		if fmt.Sprint(fast.graph, fast.reading, fast.err) != fmt.Sprint(general.graph, general.reading, general.err) {
-			t.Errorf("the fast path gives %+v, and the general one %+v", fast, general)
+			t.Errorf("the fast path gives %+v (%v), and the general one %+v (%v)", fast, fast.err, general, general.err)
 		}
 	})
 }
