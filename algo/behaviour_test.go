@@ -100,6 +100,9 @@ func TestPageRankSaysWhetherItConverged(t *testing.T) {
 
 // A float32 sum of a million equal terms is off in the second digit.
 func TestSinglePrecisionHoldsAtAHub(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds a large star")
+	}
 	c := graphtest.Case{Vertices: 1 << 20}
 	for v := 1; v < c.Vertices; v++ {
 		c.Edges = append(c.Edges, graphtest.Edge{From: uint32(v)})

@@ -91,7 +91,9 @@ func (p placement) within(reach plan.Reach) bool {
 func TestEveryAlgorithmOnEveryPlacement(t *testing.T) {
 	var graphs []subject
 	for _, c := range graphtest.Cases() {
-		graphs = append(graphs, open(t, c, graphtest.Tiny))
+		if c.Vertices < 1000 || !testing.Short() {
+			graphs = append(graphs, open(t, c, graphtest.Tiny))
+		}
 	}
 	for _, p := range placements {
 		t.Run(p.name, func(t *testing.T) {

@@ -107,7 +107,7 @@ func checkEccentricity(t *testing.T, g subject, o tandem.Options) {
 	exact, sampled := exactEccentricities[g.Name], bounds(70, o)
 	wantAll(t, sampled, exact, func(bound, exact int) bool { return bound <= exact && bound >= min(exact, 1) })
 	wantEqual(t, sampled, bounds(70, tandem.Options{Threads: 1}))
-	if len(o.On) == 0 {
+	if len(o.On) == 0 && !testing.Short() {
 		wantEqual(t, bounds(g.Vertices, o), exact)
 	}
 }
