@@ -7,7 +7,7 @@ type Options struct {
 	// On lists the processors: "cpu", "gpu" (every real GPU), "cuda:N" or "opencl:N".
 	// One that is named and missing is an error. "auto" alone leaves the choice to Tandem.
 	On []string
-	// Threads is the number of CPU workers. 0 means one per core.
+	// Threads is the number of CPU workers. 0 means one per core, less one for each GPU.
 	Threads int
 	// Split says how several processors share the work: "auto" (also ""), or "pages", which
 	// deals pages to whichever is free.

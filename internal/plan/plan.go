@@ -10,6 +10,7 @@ import (
 	"github.com/tandemgraph/tandem/internal/engine"
 	"github.com/tandemgraph/tandem/internal/gpu"
 	"github.com/tandemgraph/tandem/internal/gpu/backend"
+	"github.com/tandemgraph/tandem/internal/par"
 	"github.com/tandemgraph/tandem/internal/step"
 	"github.com/tandemgraph/tandem/internal/usage"
 )
@@ -108,6 +109,10 @@ func Choose(r Request, algorithm string, reach Reach) (engine.Placement, error) 
 			return place, err
 		}
 		place.Devices = append(place.Devices, opened)
+	}
+	// With a worker on every core, a device would stand idle while its goroutine waits for one.
+	if place.Threads == 0 && len(place.Devices) > 0 {
+		place.Threads = max(1, par.Threads(0)-len(place.Devices))
 	}
 	return place, nil
 }
