@@ -130,7 +130,8 @@ func fastest(variants [][]string, time func([]string) (float64, error)) (best []
 		return variants[0], nil
 	}
 	var least float64
-	for _, variant := range variants {
+	// Each is tried twice, so that a slow moment of the machine does not rule out the best.
+	for _, variant := range slices.Repeat(variants, 2) {
 		seconds, err := time(variant)
 		if err != nil {
 			return nil, err
