@@ -4,7 +4,7 @@
 #   bench/gpu.sh [TANDEM]
 #
 # DEVICE       what --on is given (default: gpu)
-# BFS_SCALE    of the Kronecker graph that is searched (default: 26, which needs 32 GiB of memory)
+# BFS_SCALE    of the Kronecker graph that is searched (default: 26)
 # RANK_SCALE   of the one for PageRank (default: 24)
 # PYTHON       a Python with CuPy or PyTorch, to time cuSPARSE beside PageRank (default: python3)
 # SPMV         "scipy" times a CPU library in cuSPARSE's place, to try this script without a card
@@ -15,7 +15,7 @@ device=${DEVICE:-gpu}
 bfs_graph=kron:${BFS_SCALE:-26}
 rank_graph=kron:${RANK_SCALE:-24}
 rounds=20
-deadline=450
+deadline=410 # leaves the minute that the last CSR product may take
 failed=0
 
 work=$(mktemp -d)

@@ -10,9 +10,9 @@ type program struct {
 	// Type, State, Message and Sum are Go type expressions, valid in the generated file.
 	// Sum is Message, but float64 where float32 messages are added. A map has no Message or Sum.
 	Type, State, Message, Sum string
-	// SumSize is the size of Sum in bytes, and SumAlign its alignment.
-	SumSize, SumAlign int
-	Traits            abi.Traits
+	// SumSize is the size of Sum in bytes.
+	SumSize int
+	Traits  abi.Traits
 	// IsMap, HasIdentity and HasPriority say which of those methods the program has.
 	IsMap, HasIdentity, HasPriority bool
 	// ApplyLiteral is Apply as a function literal, if the program has a Combine. Its receiver is

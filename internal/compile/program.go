@@ -276,7 +276,7 @@ func (b *builder) describe(taken names) {
 	b.set(abi.Floats, hasInfo(b.message, types.IsFloat))
 	b.set(abi.Adds, b.adds())
 	if !b.Traits.Has(abi.First) {
-		b.SumSize, b.SumAlign = int(sizes.Sizeof(b.sum())), int(sizes.Alignof(b.sum()))
+		b.SumSize = int(sizes.Sizeof(b.sum()))
 	}
 }
 
